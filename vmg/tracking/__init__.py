@@ -1,0 +1,1 @@
+"""Finding and following the person: landmarks and a mask."""

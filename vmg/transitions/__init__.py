@@ -1,0 +1,1 @@
+"""Hiding jumps: guide poses, the morph, and rendering."""
