@@ -3,3 +3,7 @@
 
 class UserError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
+
+
+class FootageError(UserError):
+    """One media file is unusable. A library goes on without it, if it has others."""

@@ -1,9 +1,22 @@
-"""Writing files so that nobody ever sees half of one."""
+"""Knowing files by their content, and writing them so that nobody ever sees half of one."""
 
+import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .progress import Progress, silent
+
+
+def digest(path: Path, progress: Progress = silent) -> str:
+    """The file's SHA-256."""
+    checksum, size = hashlib.sha256(), path.stat().st_size
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 22):
+            checksum.update(chunk)
+            progress(f"Reading {path.name}", file.tell(), size)
+    return checksum.hexdigest()
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Which frames can follow which."""

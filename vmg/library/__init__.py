@@ -1,0 +1,1 @@
+"""Analysed footage, and the cache that keeps it."""

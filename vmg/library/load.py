@@ -1,0 +1,112 @@
+"""From files and folders to a library."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FootageError, UserError
+from ..media.video import Format, probe
+from ..progress import Progress, silent
+from ..tracking import skeleton
+from .clip import Clip, Source, analyse
+from .folders import video_files
+from .library import Library, at
+
+_SHORTEST_SHOT = 0.7  # seconds
+_SHORTEST_LIBRARY = 1.5
+_SNAP = 0.15  # a real frame this near, in frames, is used in place of the exact moment
+
+
+def load_library(
+    footage: Iterable[Path | Source],
+    trim_start: float = 0.0,
+    trim_end: float = 0.0,
+    person: int = 0,
+    progress: Progress = silent,
+) -> Library:
+    """Analyse videos and folders of them, leaving out so many seconds at each end of every clip."""
+    if trim_start < 0 or trim_end < 0 or person < 0:
+        raise UserError("Trims and the person's number cannot be negative.")
+    sources = [
+        source
+        for item in footage
+        for source in ([item] if isinstance(item, Source) else map(Source, video_files(item)))
+    ]
+    clips, notes = [], []
+    for source in dict.fromkeys(sources):
+        try:
+            end = min(source.end, probe(source.path).duration) - trim_end if trim_end else source.end
+            clips.append(_usable(analyse(Source(source.path, source.start + trim_start, end), person, progress)))
+        except FootageError as error:
+            notes.append(str(error))
+    if not clips:
+        raise UserError("\n".join(notes[:5]))
+    return _assembled(clips, [f"Left out: {note}" for note in notes])
+
+
+def _usable(clip: Clip) -> Clip:
+    name, times = clip.video.path.name, clip.video.times
+    shots = tuple(shot for shot in clip.shots if times[shot[-1]] - times[shot[0]] >= _SHORTEST_SHOT)
+    if shots:
+        return replace(clip, shots=shots)
+    if times[clip.frames[-1]] - times[clip.frames[0]] < _SHORTEST_SHOT:
+        raise FootageError(f"{name} is too short. Film at least 10 seconds of movement.")
+    raise FootageError(
+        f"No person could be followed in {name}. Film a real person (drawings and cartoons are not tracked) "
+        "in good light, with their head and shoulders in view."
+    )
+
+
+def _assembled(clips: Sequence[Clip], notes: list[str]) -> Library:
+    main = max(clips, key=lambda clip: sum(map(len, clip.shots)) / clip.video.format.fps).video
+    kept: list[Clip] = []
+    parts = []
+    for clip in clips:
+        video = clip.video
+        if abs(_aspect(video.format) / _aspect(main.format) - 1) > 0.02:
+            notes.append(f"Left out: {video.path.name} has another shape than {main.path.name}, so they cannot join.")
+            continue
+        scale = np.array([main.format.width / video.format.width, main.format.height / video.format.height, 1], "f4")
+        for shot in clip.shots:
+            frames = shot.start + _resampled(video.times[shot.start : shot.stop], float(main.format.fps))
+            labels = np.full(len(frames), len(kept)), np.full(len(frames), len(parts))
+            parts.append(
+                (*labels, frames, at(clip.poses, frames) * scale, at(clip.world, frames), at(clip.motion, frames))
+            )
+        kept.append(clip)
+        notes += _remarks(clip)
+    owner, shots, frames, poses, world, motion = map(np.concatenate, zip(*parts, strict=True))
+    if len(frames) < _SHORTEST_LIBRARY * main.format.fps:
+        raise UserError(
+            f"The footage is too short: the person is in view for {len(frames) / float(main.format.fps):.1f} s. "
+            "Film at least 10 seconds of movement."
+        )
+    motion *= main.format.height / skeleton.torso_length(poses[..., :2])
+    return Library(tuple(kept), main.format, owner, shots, frames, poses, world, motion, tuple(notes))
+
+
+def _aspect(format: Format) -> float:
+    return format.width / format.height
+
+
+def _resampled(times: np.ndarray, fps: float) -> np.ndarray:
+    """Frame numbers, 1/fps apart. Each step starts from the last, so a slightly uneven clock still hits real frames."""
+    frames, moment, after = [0.0], float(times[0]), 1
+    while (moment := moment + 1 / fps) <= times[-1] + _SNAP / fps:
+        while after < len(times) - 1 and times[after] < moment:
+            after += 1
+        frame = after - (times[after] - moment) / (times[after] - times[after - 1])
+        nearest = min(round(frame), after)
+        if abs(times[nearest] - moment) <= _SNAP / fps:
+            frame, moment = nearest, float(times[nearest])
+        frames.append(frame)
+    return np.array(frames)
+
+
+def _remarks(clip: Clip) -> list[str]:
+    name = clip.video.path.name
+    lost = (len(clip.frames) - sum(map(len, clip.shots))) / float(clip.video.format.fps)
+    remarks = [f"{name} has {clip.cuts} cut(s), which will never be played through."] if clip.cuts else []
+    return remarks + ([f"Left out: {lost:.1f} s of {name} in which the person is not seen."] if lost > 0.5 else [])

@@ -1,0 +1,87 @@
+"""Streaming pictures and sound into a file."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import OutputContainer
+
+from ..errors import UserError
+from ..files import replacing
+from .audio import Sound
+from .colour import Picture, luma
+from .video import Format
+
+_CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
+_AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 64000, 88200, 96000)
+_NOTE = "Synthesised from real footage by Video Motion Graphs"
+
+
+def check_output(path: Path, sources: Iterable[Path] = ()) -> None:
+    """Refuse, before any long step, an output that cannot be written or that would replace an input."""
+    if path.suffix.lower() not in _CONTAINERS:
+        raise UserError(f"Cannot write {path.name}. End its name with .mp4 or .mov, or .mkv for lossless video.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give the output a file name.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise UserError(f"{path.name} is also an input and would be lost. Choose another name for the output.")
+
+
+def write_video(
+    path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None, crf: int = 17
+) -> None:
+    """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless. Sound that outlasts the pictures is cut."""
+    check_output(path)
+    container = _CONTAINERS[path.suffix.lower()]
+    lossless = container == "matroska"
+    options = {} if lossless else {"movflags": "+faststart"}
+    with replacing(path) as partial, av.open(f"file:{partial}", "w", container, options=options) as output:
+        output.metadata["comment"] = _NOTE
+        quality = {"qp": "0", "preset": "ultrafast"} if lossless else {"crf": str(crf), "preset": "veryfast"}
+        stream = output.add_stream("libx264", format.fps, quality)
+        stream.width, stream.height, stream.pix_fmt = format.width, format.height, "yuv420p"
+        codec, colour = stream.codec_context, format.colour
+        codec.colorspace, codec.color_range = colour.matrix, 2 if colour.full_range else 1
+        codec.color_primaries, codec.color_trc = colour.primaries, colour.transfer
+        codec.thread_type = "FRAME"
+        track = _Track(output, sound, lossless) if sound else None
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_numpy_buffer(_planes(picture), "yuv420p")
+            frame.pts, frame.time_base = index, 1 / format.fps
+            frame.colorspace, frame.color_range = codec.colorspace, codec.color_range
+            output.mux(stream.encode(frame))
+            if track:
+                output.mux(list(track.until((index + 1) / format.fps)))
+        for ending in output.streams:
+            output.mux(ending.encode())  # type: ignore[attr-defined]
+
+
+def _planes(picture: Picture) -> np.ndarray:
+    height, width = picture.shape[:2]
+    _, cb, cr = cv2.split(cv2.resize(picture, (width // 2, height // 2), interpolation=cv2.INTER_AREA))
+    return np.concatenate([luma(picture).ravel(), cb.ravel(), cr.ravel()]).reshape(-1, width)
+
+
+class _Track:
+    """Encodes a sound in step with the pictures."""
+
+    def __init__(self, output: OutputContainer, sound: Sound, lossless: bool) -> None:
+        self.sound, self.sent = sound, 0
+        self.layout = av.AudioLayout(f"{len(sound.samples)}c")
+        rate = sound.rate if lossless or sound.rate in _AAC_RATES else 48000
+        self.stream: AudioStream = output.add_stream("pcm_f32le" if lossless else "aac", rate, layout=self.layout)  # type: ignore[assignment]
+        if not lossless:
+            self.stream.bit_rate = min(96000, 3 * rate) * len(sound.samples)
+            self.stream.codec_context.options = {"aac_coder": "fast"}
+
+    def until(self, seconds: Fraction) -> Iterator[av.Packet]:
+        samples = self.sound.samples[:, self.sent : round(seconds * self.sound.rate)]
+        if samples.size:
+            frame = av.AudioFrame.from_ndarray(samples.T.reshape(1, -1).copy(), "flt", self.layout.name)
+            frame.sample_rate, frame.pts, frame.time_base = self.sound.rate, self.sent, Fraction(1, self.sound.rate)
+            self.sent += samples.shape[1]
+            yield from self.stream.encode(frame)

@@ -1,0 +1,1 @@
+"""Choosing a path through the graph."""
