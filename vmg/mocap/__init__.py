@@ -1,0 +1,1 @@
+"""Motion capture: BVH files, and their skeletons as body landmarks."""
