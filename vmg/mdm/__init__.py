@@ -1,0 +1,1 @@
+"""The Motion Diffusion Model, which fills a gap between 2D poses."""

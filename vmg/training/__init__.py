@@ -1,0 +1,1 @@
+"""One trainer for every model. A model supplies its data and its losses."""
