@@ -1,0 +1,1 @@
+"""Scores of a rendered video, with or without a real one to compare it with."""
