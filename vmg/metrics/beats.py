@@ -25,11 +25,13 @@ class BeatScores:
     joints_to_music: float  # minima of joint speed that have a music beat near them
 
 
-def beat_scores(subject: Subject, beats: np.ndarray, progress: Progress = silent) -> BeatScores:
-    """`beats` are the music's, in seconds. Those after the video's end are left out."""
+def beat_scores(
+    subject: Subject, beats: np.ndarray, progress: Progress = silent, speeds: np.ndarray | None = None
+) -> BeatScores:
+    """`beats` are the music's, in seconds; those after the video's end are left out. Pass `flow_speeds` if at hand."""
     times, fps = subject.frames.times, subject.frames.fps
     beats = beats[beats <= times[-1]]
-    flow = motion_beats(flow_speeds(subject, progress), times, fps)
+    flow = motion_beats(flow_speeds(subject, progress) if speeds is None else speeds, times, fps)
     joints = motion_beats(joint_speeds(subject.poses), times, fps)
     midpoints = (beats[1:] + beats[:-1]) / 2
     return BeatScores(

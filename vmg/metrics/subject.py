@@ -8,18 +8,14 @@ import numpy as np
 
 from ..errors import FootageError
 from ..flow import optical_flow
-from ..library.clip import Clip
+from ..library.clip import Clip, Source
 from ..media.decode import resized
 from ..progress import Progress, silent
 from ..tracking import skeleton
-from .frames import Frames
+from .frames import FileFrames, Frames
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 _FLOW_SIDE = 384  # the long side of the person's usual box when flow is computed, at most
-
-
-class NobodyError(FootageError):
-    """The scores that need a person cannot be given for this video."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +27,16 @@ class Subject:
 
     @classmethod
     def track(cls, frames: Frames, person: int = 0, progress: Progress = silent) -> "Subject":
-        clip = frames.analysed(person, progress)
+        return cls.of(frames.analysed(person, progress), frames)
+
+    @classmethod
+    def of(cls, clip: Clip, frames: Frames | None = None) -> "Subject":
+        """The person in a clip that is already analysed, such as a library's."""
+        if frames is None:
+            start, last = clip.video.times[[clip.frames[0], clip.frames[-1]]]
+            frames = FileFrames(Source(clip.video.path, start, last + 1e-4))
         if not clip.shots:
-            raise NobodyError(f"No person could be followed in {frames.name}.")
+            raise FootageError(f"No person could be followed in {frames.name}.")
         first = clip.frames.start
         shots = tuple(range(shot.start - first, shot.stop - first) for shot in clip.shots)
         return cls(frames, clip.poses[first : clip.frames.stop], shots, clip)
