@@ -1,0 +1,84 @@
+"""`vmg train STAGE ...`"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..files import replacing
+from ..mdm.defaults import FINE_TUNING, SHIPPED
+from ..progress import Progress
+from .settings import PRECISIONS, OnReport, Report, Settings
+
+_HELP = {
+    "steps": "optimiser steps",
+    "batch_size": "samples in one pass of one process",
+    "learning_rate": "at its peak",
+    "weight_decay": "on weight matrices",
+    "accumulation": "passes in one step",
+    "precision": f"mixed precision: {', '.join(PRECISIONS)}",
+    "validation": "share of the data that is kept out of training",
+    "validation_batches": "batches in one validation",
+    "report_every": "steps from one validation and checkpoint to the next",
+    "seed": "of the initial weights, the split and the batches",
+    "cpu": "train on the CPU even when there is a GPU",
+    "restart": "ignore the checkpoint of an earlier run",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Give `vmg train` one subcommand for each stage."""
+    stages = parser.add_subparsers(dest="stage", metavar="STAGE", required=True)
+    mdm = stages.add_parser("mdm", help="the Motion Diffusion Model, which gives guide poses for a jump")
+    for name, metavar, what in [("--mocap", "BVH", "BVH files"), ("--footage", "REF", "videos")]:
+        mdm.add_argument(
+            name, type=Path, nargs="+", action="extend", default=[], metavar=metavar, help=f"{what} or folders of them"
+        )
+    start = mdm.add_mutually_exclusive_group()
+    start.add_argument("--start", type=Path, default=SHIPPED, help="weights to fine-tune (default: the pack's own)")
+    start.add_argument("--from-scratch", action="store_true", help="begin with random weights")
+    _add_settings(mdm, FINE_TUNING)
+    mdm.set_defaults(train_stage=_mdm)
+
+
+def run(args: argparse.Namespace, progress: Progress) -> None:
+    """Train, print each report, and keep a picture of the losses beside the weights."""
+    settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
+    args.train_stage(args, settings, progress, partial(_show, args.output))
+
+
+def _add_settings(parser: argparse.ArgumentParser, defaults: Settings) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the .safetensors file to write")
+    for name, default in asdict(defaults).items():
+        option = f"--{name.replace('_', '-')}"
+        if isinstance(default, bool):
+            parser.add_argument(option, action="store_true", help=_HELP[name])
+        else:
+            parser.add_argument(option, type=type(default), default=default, help=f"{_HELP[name]} (default: {default})")
+
+
+def _show(output: Path, history: Sequence[Report]) -> None:
+    import cv2
+
+    from .preview import loss_picture
+
+    tqdm.write(str(history[-1]), file=sys.stderr)
+    with replacing(output.with_suffix(".loss.png")) as picture:
+        picture.write_bytes(cv2.imencode(".png", loss_picture(history)[..., ::-1])[1].tobytes())
+
+
+def _mdm(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
+    from ..library.load import load_library
+    from ..mdm.fit import shots, train_mdm
+
+    footage = []
+    for ref in args.footage:
+        library = load_library([ref], progress=progress)
+        tqdm.write(library.describe(), file=sys.stderr)
+        footage += shots(library)
+    start = None if args.from_scratch else args.start
+    train_mdm(args.output, args.mocap, footage, start, settings, progress, on_report)
