@@ -57,3 +57,22 @@ def rescaled(field: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def magnitude(field: np.ndarray) -> np.ndarray:
     return cv2.magnitude(*cv2.split(field))
+
+
+def telling_axis(picture: np.ndarray) -> np.ndarray:
+    """The map [1, 4] to the grey in which a picture's edges are strongest. Luma alone loses black on blue."""
+    small = picture[:: len(picture) // 48 + 1, :: len(picture) // 48 + 1].astype(np.float32)
+    edges = np.diff(small, axis=1).reshape(-1, 3)
+    axis = np.linalg.eigh(edges.T @ edges)[1][:, -1]
+    return np.r_[axis, 128 - 128 * axis.sum()][None]
+
+
+def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+    """By two box filters, which cost the same at any width."""
+    side = 2 * max(round(1.22 * sigma), 1) + 1
+    return cv2.blur(cv2.blur(values, (side, side)), (side, side))
+
+
+def mixed(one: np.ndarray, other: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Two maps or fields, with the other's `share` of each pixel."""
+    return one + (other - one) * (cv2.merge([share] * one.shape[2]) if one.ndim == 3 else share)

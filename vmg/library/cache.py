@@ -1,4 +1,4 @@
-"""Results kept on disk by content. An entry is one zip file: written whole, checksummed, and deleted when least used."""
+"""Results kept on disk by content. An entry is one zip file: written whole, checksummed, deleted when least used."""
 
 import os
 import time

@@ -1,6 +1,6 @@
 """One analysed video: where the person is in each frame, and which stretches of it play without a break."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -27,12 +27,22 @@ class Source:
     path: Path
     start: float = 0.0
     end: float = np.inf
+    owner: object = field(default=None, compare=False)  # whatever keeps a temporary file from being deleted
+
+    def frames(self, video: Video) -> range:
+        frames = range(*np.searchsorted(video.times, [self.start - 1e-6, self.end - 1e-6]).tolist())
+        if not frames:
+            raise FootageError(
+                f"The trim leaves nothing of {self.path.name}, which lasts {video.duration:.1f} s. Trim less."
+            )
+        return frames
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
     """Arrays have one row per frame of the video. They are NaN outside the shots."""
 
+    source: Source
     video: Video
     scan: Scan
     frames: range  # what is left after trimming
@@ -54,11 +64,7 @@ class Clip:
 def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Clip:
     """Track the person through the video, or take the result from the cache. A clip with nobody in it has no shots."""
     video = probe(source.path)
-    frames = range(*np.searchsorted(video.times, [source.start - 1e-6, source.end - 1e-6]).tolist())
-    if not frames:
-        raise FootageError(
-            f"The trim leaves nothing of {video.path.name}, which lasts {video.duration:.1f} s. Trim less."
-        )
+    frames = source.frames(video)
     scanned = range(len(video)) if 2 * len(frames) >= len(video) else frames  # so that adjusting a trim is free
     key = f"{digest(video.path, progress)[:32]}-{scanned.start}-{scanned.stop}-{person}-v{VERSION}"
     scan = cached(key, partial(write_scan, video=video, frames=scanned, person=person, progress=progress), Scan.read)
@@ -79,18 +85,20 @@ def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Cli
     poses[..., :2] *= video.format.height
     kept = tuple(shot for shot in shots if shot)
     cut_count = int(cuts[frames.start - scan.first : frames.stop - scan.first].sum())
-    return Clip(video, scan, frames, kept, cut_count, poses, world, motion, camera)
+    return Clip(source, video, scan, frames, kept, cut_count, poses, world, motion, camera)
 
 
 def _cuts(scan: Scan, steps: np.ndarray) -> np.ndarray:
     """Frames that differ from the one before far more than their neighbours do. `steps` is each wait, in frames."""
 
-    def stands_out(values: np.ndarray, floor: float) -> np.ndarray:
+    def stands_out(values: np.ndarray, floor: float, times: float) -> np.ndarray:
         around = np.sort(sliding_window_view(np.pad(values, 4, mode="symmetric"), 9), axis=1)[:, -3]
-        return values > floor + 4 * around
+        return values > floor + times * around
 
     steps = np.maximum(steps, 1)
-    return stands_out(scan.surprise / steps**2, 0.004) | stands_out(scan.motion / steps, 0.006)
+    surprise, motion = scan.surprise / steps**2, scan.motion / steps
+    scene, person = stands_out(surprise, 0.04, 4), stands_out(motion, 0.006, 4)
+    return scene | person | (stands_out(surprise, 0.003, 4) & stands_out(motion, 0.001, 2))
 
 
 def _runs(times: np.ndarray, seen: np.ndarray, breaks: np.ndarray) -> list[slice]:

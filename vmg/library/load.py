@@ -38,7 +38,7 @@ def load_library(
     for source in dict.fromkeys(sources):
         try:
             end = min(source.end, probe(source.path).duration) - trim_end if trim_end else source.end
-            clips.append(_usable(analyse(Source(source.path, source.start + trim_start, end), person, progress)))
+            clips.append(_usable(analyse(replace(source, start=source.start + trim_start, end=end), person, progress)))
         except FootageError as error:
             notes.append(str(error))
     if not clips:
@@ -62,7 +62,7 @@ def _usable(clip: Clip) -> Clip:
 def _assembled(clips: Sequence[Clip], notes: list[str]) -> Library:
     main = max(clips, key=lambda clip: sum(map(len, clip.shots)) / clip.video.format.fps).video
     kept: list[Clip] = []
-    parts = []
+    parts: list[tuple[np.ndarray, ...]] = []
     for clip in clips:
         video = clip.video
         if abs(_aspect(video.format) / _aspect(main.format) - 1) > 0.02:

@@ -18,10 +18,9 @@ from ..parallel import WORKERS, in_order, prefetched
 from ..progress import Progress
 from ..tracking import skeleton
 from ..tracking.follower import Follower
-from ..tracking.networks import PoseNetworks, Sighting
+from ..tracking.networks import PICTURE_PIXELS, PoseNetworks, Sighting
 
 VERSION = 1  # of what a scan stores
-_TRACKING_PIXELS = 520_000
 _THUMBNAIL_PIXELS = 130_000
 _FLOW_PIXELS = 50_000
 _LOOKS_PER_SECOND = 9  # the networks run about this often; flow carries the landmarks in between
@@ -68,7 +67,7 @@ class _Frame:
 
 
 def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: int, progress: Progress) -> None:
-    tracked = Format(video.format.width, video.format.height, video.format.fps, Colour()).within(_TRACKING_PIXELS)
+    tracked = Format(video.format.width, video.format.height, video.format.fps, Colour()).within(PICTURE_PIXELS)
     stage, count = f"Analysing {video.path.name}", len(frames)
     stride = max(round(video.format.fps / _LOOKS_PER_SECOND), 1)
     poses, world = np.full((2, count, skeleton.COUNT, 3), np.nan, np.float32)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 Picture = np.ndarray
 
@@ -47,6 +48,14 @@ class Colour:
         return cv2.transform(picture, (self.encoding @ np.linalg.inv(source.encoding))[:3])
 
 
+def rgb_bytes(image: ArrayLike) -> np.ndarray:
+    """From an array or CPU tensor of bytes, or of floats in 0..1. A fourth channel is dropped."""
+    rgb = np.asarray(image)[..., :3]
+    if rgb.dtype != np.uint8:
+        rgb = np.nan_to_num(rgb * np.float32(255)).round().clip(0, 255)
+    return np.ascontiguousarray(rgb, np.uint8)
+
+
 def luma(picture: Picture) -> np.ndarray:
     return cv2.extractChannel(picture, 0)
 
@@ -55,3 +64,14 @@ def matrix_shown(tag: int, width: int, height: int) -> int:
     """The matrix that players use for this tag. They take untagged video as BT.709 from HD up."""
     known = {1: BT709, 5: BT601, 6: BT601, 9: BT2020, 10: BT2020}
     return known.get(tag, BT709 if width >= 1280 or height > 576 else BT601)
+
+
+def exposure_gain(picture: Picture, target: Picture) -> float:
+    """The factor that makes most of a picture as bright as most of another view of the same scene."""
+    step = len(picture) // 32 + 1
+    ratios = np.sort((target[::step, ::step, 0] + 1.0) / (picture[::step, ::step, 0] + 1.0), axis=None)
+    return float(ratios[len(ratios) // 4 : len(ratios) - len(ratios) // 4].mean())
+
+
+def exposed(picture: Picture, gain: float) -> Picture:
+    return cv2.transform(picture, np.column_stack([gain * np.eye(3), (0, 128 - 128 * gain, 128 - 128 * gain)]))

@@ -114,7 +114,7 @@ class Reader:
             levels = 2 if full_range else 1
             frame = self._reformatter.reformat(frame, format=layout, src_color_range=levels, dst_color_range=levels)
         kind = np.uint8 if layout == "yuv420p" else np.uint16
-        y, cb, cr = (np.frombuffer(p, kind).reshape(p.height, -1)[:, : p.width] for p in frame.planes)
+        y, cb, cr = (np.frombuffer(p, kind).reshape(p.height, -1)[:, : p.width] for p in frame.planes)  # type: ignore[call-overload]
         return [_fitted(y, width, height), *(_fitted(plane, width // 2, height // 2) for plane in (cb, cr))]
 
     def _upright(self, image: np.ndarray) -> np.ndarray:

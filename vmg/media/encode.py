@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -11,9 +12,10 @@ from av.audio.stream import AudioStream
 from av.container import OutputContainer
 
 from ..errors import UserError
-from ..files import replacing
+from ..files import check_writable, replacing
+from ..progress import Progress, counted
 from .audio import Sound
-from .colour import Picture, luma
+from .colour import Picture, luma, rgb_bytes
 from .video import Format
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
@@ -25,15 +27,10 @@ def check_output(path: Path, sources: Iterable[Path] = ()) -> None:
     """Refuse, before any long step, an output that cannot be written or that would replace an input."""
     if path.suffix.lower() not in _CONTAINERS:
         raise UserError(f"Cannot write {path.name}. End its name with .mp4 or .mov, or .mkv for lossless video.")
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the output a file name.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise UserError(f"{path.name} is also an input and would be lost. Choose another name for the output.")
+    check_writable(path, sources)
 
 
-def write_video(
-    path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None, crf: int = 17
-) -> None:
+def write_video(path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None) -> None:
     """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless. Sound that outlasts the pictures is cut."""
     check_output(path)
     container = _CONTAINERS[path.suffix.lower()]
@@ -41,7 +38,7 @@ def write_video(
     options = {} if lossless else {"movflags": "+faststart"}
     with replacing(path) as partial, av.open(f"file:{partial}", "w", container, options=options) as output:
         output.metadata["comment"] = _NOTE
-        quality = {"qp": "0", "preset": "ultrafast"} if lossless else {"crf": str(crf), "preset": "veryfast"}
+        quality = {"qp": "0", "preset": "ultrafast"} if lossless else {"crf": "17", "preset": "veryfast"}
         stream = output.add_stream("libx264", format.fps, quality)
         stream.width, stream.height, stream.pix_fmt = format.width, format.height, "yuv420p"
         codec, colour = stream.codec_context, format.colour
@@ -58,6 +55,14 @@ def write_video(
                 output.mux(list(track.until((index + 1) / format.fps)))
         for ending in output.streams:
             output.mux(ending.encode())  # type: ignore[attr-defined]
+
+
+def write_images(path: Path, images: Any, fps: Fraction, progress: Progress) -> None:
+    """Write a batch [T, H, W, 3 or 4] of RGB images, as `rgb_bytes` takes them."""
+    height, width = (side // 2 * 2 for side in images[0].shape[:2])
+    format = Format(width, height, Fraction(fps).limit_denominator(1001))
+    batch = counted(images, "Preparing the frames", len(images), progress)
+    write_video(path, format, (format.colour.from_rgb(rgb_bytes(image)[:height, :width]) for image in batch))
 
 
 def _planes(picture: Picture) -> np.ndarray:

@@ -23,7 +23,7 @@ def tone_mapped(y: np.ndarray, cb: np.ndarray, cr: np.ndarray, full_range: bool,
 
 
 @cache
-def _tables(transfer: int) -> tuple[np.ndarray, ...]:
+def _tables(transfer: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Light by signal, where 1 is the peak; gain by the root of luminance; 8-bit code by the root of light."""
     x = np.linspace(0, 1, _STEPS + 1)
     if transfer == HLG:

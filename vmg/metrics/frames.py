@@ -1,6 +1,5 @@
 """A video to be scored, in a file or in memory, behind one interface."""
 
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable
 from fractions import Fraction
@@ -12,10 +11,11 @@ import numpy as np
 
 from ..errors import UserError
 from ..library.clip import Clip, Source, analyse
-from ..media.colour import luma
+from ..library.scratch import Scratch
+from ..media.colour import luma, rgb_bytes
 from ..media.decode import Reader
-from ..media.encode import write_video
-from ..media.video import Format, probe
+from ..media.encode import write_images
+from ..media.video import probe
 from ..progress import Progress
 
 Images = Generator[np.ndarray, None, None]
@@ -47,9 +47,8 @@ class FileFrames(Frames):
     def __init__(self, source: Path | Source) -> None:
         self._source = source = source if isinstance(source, Source) else Source(source)
         self._video = video = probe(source.path)
-        self._first, stop = np.searchsorted(video.times, [source.start - 1e-6, source.end - 1e-6]).tolist()
-        if stop <= self._first:
-            raise UserError(f"The trim leaves nothing of {source.path.name}. Trim less.")
+        frames = source.frames(video)
+        self._first, stop = frames.start, frames.stop
         self.name, self.width, self.height = source.path.name, video.format.width, video.format.height
         self.fps, self.times = float(video.format.fps), video.times[self._first : stop] - video.times[self._first]
 
@@ -84,24 +83,12 @@ class ArrayFrames(Frames):
         self.height, self.width = shape[:2]
 
     def rgb(self, indices: Iterable[int]) -> Images:
-        for index in indices:
-            image = np.asarray(self._images[index])[..., :3]
-            if image.dtype != np.uint8:
-                image = np.nan_to_num(image * np.float32(255)).round().clip(0, 255)
-            yield np.ascontiguousarray(image, np.uint8)
+        return (rgb_bytes(self._images[index]) for index in indices)
 
     def analysed(self, person: int, progress: Progress) -> Clip:
-        format = Format(self.width // 2 * 2, self.height // 2 * 2, Fraction(self.fps).limit_denominator(1001))
-
-        def pictures() -> Images:
-            for index, image in enumerate(self.rgb(range(len(self)))):
-                progress(f"Preparing {self.name}", index, len(self))
-                yield format.colour.from_rgb(image[: format.height, : format.width])
-
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "images.mkv"
-            write_video(path, format, pictures())
-            return analyse(Source(path), person, progress)
+        path = Path(file := Scratch.new(".mkv"))
+        write_images(path, self._images, Fraction(self.fps), progress)
+        return analyse(Source(path, owner=file), person, progress)
 
 
 def check_alike(real: Frames, generated: Frames) -> None:

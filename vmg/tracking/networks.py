@@ -12,6 +12,7 @@ from ..media.decode import resized
 from ..progress import Progress
 from . import skeleton
 
+PICTURE_PIXELS = 520_000  # larger pictures tell the networks no more
 _CROP = 256
 
 

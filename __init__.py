@@ -1,0 +1,9 @@
+"""The ComfyUI entry point."""
+
+from typing import Any
+
+
+async def comfy_entrypoint() -> Any:
+    from .nodes.extension import Pack
+
+    return Pack()

@@ -1,0 +1,1 @@
+"""The ComfyUI nodes: the only code that imports the host. Each imports the library when it runs, to start fast."""

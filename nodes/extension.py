@@ -1,0 +1,19 @@
+"""What the pack gives the host."""
+
+from comfy_api.latest import ComfyExtension, io
+
+from .footage import BuildMotionGraph, LoadVideoLibrary, Sample
+from .metrics import Metrics
+from .search import MusicRule, RuleSearch
+from .training import TrainMotionDiffusion
+from .transitions import HMInterpVFI, PoseInterp, RenderVideo
+
+
+class Pack(ComfyExtension):
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        return [
+            *(Sample, LoadVideoLibrary, BuildMotionGraph),
+            *(MusicRule, RuleSearch),
+            *(PoseInterp, HMInterpVFI, RenderVideo),
+            *(Metrics, TrainMotionDiffusion),
+        ]

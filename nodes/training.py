@@ -1,0 +1,86 @@
+"""Training, as output nodes that a headless workflow can run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import comfy.model_management
+from comfy_api.latest import io, ui
+
+from ..vmg.mdm.defaults import FINE_TUNING, SHIPPED
+from ..vmg.training.settings import PRECISIONS, Settings
+from . import models
+from .folders import fingerprint, located
+from .host import HostProgress, LibrarySocket, schema
+
+if TYPE_CHECKING:
+    from ..vmg.library.library import Library
+
+
+def _settings_inputs(defaults: Settings) -> list[io.Input]:
+    """Named like the fields of `Settings`."""
+    rate = {"min": 1e-8, "max": 1.0, "step": 1e-5, "round": False}
+    return [
+        io.Int.Input("steps", default=defaults.steps, min=1, max=10**7, tooltip="Optimiser steps."),
+        io.Int.Input("batch_size", default=defaults.batch_size, min=1, max=65536, tooltip="Samples in one pass."),
+        io.Float.Input("learning_rate", default=defaults.learning_rate, **rate, tooltip="At its peak."),
+        io.Int.Input("accumulation", default=1, min=1, max=4096, advanced=True, tooltip="Passes in one step."),
+        io.Combo.Input("precision", list(PRECISIONS), advanced=True, tooltip="Mixed precision."),
+        io.Int.Input(
+            "seed", default=0, min=0, max=2**31, control_after_generate=False, advanced=True, tooltip="Of the batches."
+        ),
+        io.Boolean.Input("restart", default=False, advanced=True, tooltip="Ignore an earlier run's checkpoint."),
+    ]
+
+
+class TrainMotionDiffusion(io.ComfyNode):
+    """Trains Pose Interp's diffusion model on your footage or BVH files. A cancelled run resumes when queued again."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return schema(
+            cls,
+            "Train Motion Diffusion",
+            inputs=[
+                LibrarySocket.Input("library", optional=True, tooltip="Footage to learn from."),
+                io.String.Input("mocap", default="", tooltip="A BVH file or a folder of them, in the input folder."),
+                io.String.Input("name", default="my-motion", tooltip=f"The file to write in models/{models.MDM}."),
+                io.Boolean.Input("fine_tune", default=True, tooltip="Start from the pack's own model."),
+                *_settings_inputs(FINE_TUNING),
+            ],
+            outputs=[io.Image.Output("loss", tooltip="The training and validation losses.")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, mocap: str | None, **others: object) -> object:
+        from ..vmg.mocap.bvh import find_bvh
+
+        return fingerprint(find_bvh(_mocap(mocap or "")))
+
+    @classmethod
+    def execute(
+        cls, mocap: str, name: str, fine_tune: bool, library: "Library | None" = None, **chosen: Any
+    ) -> io.NodeOutput:
+        from ..vmg.mdm.fit import shots, train_mdm
+        from ..vmg.training.preview import loss_picture
+        from .convert import from_rgb
+
+        progress = HostProgress()
+        settings = replace(FINE_TUNING, cpu=comfy.model_management.get_torch_device().type == "cpu", **chosen)
+        result = train_mdm(
+            models.new_weights_file(models.MDM, name),
+            _mocap(mocap),
+            shots(library) if library else (),
+            SHIPPED if fine_tune else None,
+            settings,
+            progress,
+            lambda history: progress.show(loss_picture(history)),
+        )
+        picture = from_rgb([loss_picture(result.history)])
+        shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(str(result.history[-1])).as_dict()
+        return io.NodeOutput(picture, ui=shown)
+
+
+def _mocap(name: str) -> list[Path]:
+    return [located(name)] if name.strip() else []

@@ -1,0 +1,22 @@
+"""Choices and defaults that the nodes and the command line share. Importing this imports nothing heavy."""
+
+from enum import Enum
+
+STRICTNESS = 0.5
+MIN_SHOT = 0.6  # seconds that real footage plays between two transitions
+SECONDS = 20.0  # of a result that has no sound to take its length from
+MAX_SECONDS = 6 * 3600.0
+BPM = 112.0  # of the sample's beat track
+
+
+class GuideMethod(str, Enum):
+    FOOTAGE = "footage"
+    LINEAR = "linear"
+    CUBIC = "cubic"
+    DIFFUSION = "diffusion"
+
+
+class EngineName(str, Enum):
+    MORPH = "morph"
+    CROSS_FADE = "cross-fade"
+    CUT = "cut"

@@ -1,0 +1,33 @@
+"""The picture at a moment between two consecutive frames."""
+
+import cv2
+import numpy as np
+
+from ..flow import optical_flow, telling_axis
+from ..media.colour import Picture
+from ..media.decode import resized
+from .blend import bend, changed_window, joined, mix
+
+_FLOW_PIXELS = 40_000
+_ONE_SOURCE = 0.2  # this near to a frame, it alone is bent
+
+
+def between(first: Picture, second: Picture, share: float) -> Picture:
+    """Move the part that changes along its flow. The rest is the nearer frame's own pixels."""
+    if share > 0.5:
+        first, second, share = second, first, 1 - share
+    window = changed_window(first, second, levels=5)
+    if window is None:
+        return first
+    near, far = first[window], second[window]
+    height, width = near.shape[:2]
+    scale = min((_FLOW_PIXELS / (width * height)) ** 0.5, 0.5)
+    axis = telling_axis(near)
+    greys = [resized(cv2.transform(p, axis), round(width * scale), round(height * scale)) for p in (near, far)]
+    flow = optical_flow(greys[0], greys[1], finest=0, stride=4)
+    moved = bend(near, flow * np.float32(-share))
+    if share > _ONE_SOURCE:
+        moved = mix(moved, bend(far, flow * np.float32(1 - share)), np.full((2, 2), share, np.float32))
+    picture = first.copy()
+    picture[window] = joined(moved)
+    return picture
