@@ -1,0 +1,23 @@
+"""Times as people type them."""
+
+import re
+
+from .errors import UserError
+
+_NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d*)?)\s*s?")
+_UNITS = re.compile(
+    rf"(?:{_NUMBER}\s*h\s*)?(?:{_NUMBER}\s*m(?:in(?:ute)?s?)?(?!s)\s*)?(?:{_NUMBER}\s*(?:s|sec(?:ond)?s?)?)?"
+)
+_MILLISECONDS = re.compile(rf"{_NUMBER}\s*ms")
+
+
+def seconds(text: str) -> float:
+    """`62.5`, `62,5`, `2s`, `500ms`, `1m 2.5s`, `1:02.5` or `0:01:02,500`."""
+    typed = text.strip().lower()
+    for form, units in ((_CLOCK, (3600, 60, 1)), (_UNITS, (3600, 60, 1)), (_MILLISECONDS, (0.001,))):
+        if typed and (found := form.fullmatch(typed)):
+            return sum(
+                unit * float(part.replace(",", ".")) for unit, part in zip(units, found.groups("0"), strict=True)
+            )
+    raise UserError(f"“{text.strip()}” is not a time. Write it like 62.5 or 1:02.5.")
