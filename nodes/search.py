@@ -1,8 +1,10 @@
 """The search and its rules. A rule node adds its rule to those that it is given, so rules combine in a chain."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import folder_paths
 from comfy_api.latest import io
 
 from ..vmg import defaults
@@ -11,6 +13,7 @@ from .host import GraphSocket, HostProgress, PathSocket, RulesSocket, schema
 if TYPE_CHECKING:
     from ..vmg.graph.graph import MotionGraph
     from ..vmg.search.rules.rule import Rule
+    from ..vmg.search.series import Series
 
 
 def weight(name: str, tooltip: str, advanced: bool = False) -> io.Float.Input:
@@ -23,24 +26,17 @@ def rule_schema(node: type, display_name: str, inputs: list[io.Input]) -> io.Sch
     return schema(node, display_name, inputs=[*inputs, earlier], outputs=outputs)
 
 
-class MusicRule(io.ComfyNode):
-    """Dance to a song. The result takes its length and its sound."""
+def seed_input() -> io.Int.Input:
+    fixed, tooltip = io.ControlAfterGenerate.fixed, "Another number gives another take."
+    return io.Int.Input("seed", default=0, min=0, max=2**64 - 1, control_after_generate=fixed, tooltip=tooltip)
 
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        inputs = [
-            io.Audio.Input("audio", tooltip="The song."),
-            weight("beat", "How much movement should come to rest on the beats. At 0 the footage keeps its speed."),
-            weight("energy", "How much loud passages should get lively movement."),
-        ]
-        return rule_schema(cls, "Music Rule", inputs)
 
-    @classmethod
-    def execute(cls, audio: Any, beat: float, energy: float, rules: tuple["Rule", ...] = ()) -> io.NodeOutput:
-        from ..vmg.search.rules import music
-        from .convert import to_sound
-
-        return io.NodeOutput((*rules, music.MusicRule(to_sound(audio), beat, energy)))
+def path_outputs(lists: bool = False) -> list[io.Output]:
+    return [
+        PathSocket.Output("path", tooltip="Which moment of the footage each frame shows.", is_output_list=lists),
+        io.String.Output("report", tooltip="The same as JSON, with the cues and transitions.", is_output_list=lists),
+        io.String.Output("summary", tooltip="What plays when, each jump, and any notes.", is_output_list=lists),
+    ]
 
 
 class RuleSearch(io.ComfyNode):
@@ -59,17 +55,11 @@ class RuleSearch(io.ComfyNode):
                     default=0.0,
                     min=0.0,
                     max=defaults.MAX_SECONDS,
-                    tooltip=f"The result's length. 0 takes the sound's, or {defaults.SECONDS:g} s if there is none.",
+                    tooltip=f"The result's length. 0 takes the sound's, or what the actions and keyframes need, "
+                    f"or else {defaults.SECONDS:g} s.",
                 ),
                 io.Boolean.Input("loop", default=False, tooltip="Make the last frame lead into the first."),
-                io.Int.Input(
-                    "seed",
-                    default=0,
-                    min=0,
-                    max=2**64 - 1,
-                    control_after_generate=io.ControlAfterGenerate.fixed,
-                    tooltip="Another number gives another take.",
-                ),
+                seed_input(),
                 io.Float.Input(
                     "min_shot",
                     default=defaults.MIN_SHOT,
@@ -81,16 +71,81 @@ class RuleSearch(io.ComfyNode):
                 ),
                 weight("repetition", "How much to avoid footage that was already shown.", advanced=True),
                 weight("smoothness", "How much to avoid jumps, and hard ones most.", advanced=True),
+                io.Int.Input(
+                    "takes",
+                    default=1,
+                    min=1,
+                    max=defaults.MAX_TAKES,
+                    tooltip="How many different results to make. The nodes that follow run once for each.",
+                ),
+                io.Float.Input(
+                    "stretch",
+                    default=defaults.STRETCH,
+                    min=0.0,
+                    max=defaults.MAX_STRETCH,
+                    step=0.01,
+                    advanced=True,
+                    tooltip="The way to a keyframe or a timed action may be this share longer or shorter than its "
+                    "time, and is retimed to fit.",
+                ),
+                io.Combo.Input(
+                    "solver",
+                    defaults.SolverName,
+                    default=defaults.SolverName.DP,
+                    advanced=True,
+                    tooltip="dp plans seconds ahead and follows the rules best. beam decides as a live search must, "
+                    "seeing only the look-ahead. Loops, and the way to a cue, are always planned.",
+                ),
+                io.Float.Input(
+                    "look_ahead",
+                    default=defaults.LOOK_AHEAD,
+                    min=0.0,
+                    max=5.0,
+                    step=0.1,
+                    advanced=True,
+                    tooltip="How many seconds the beam search sees beyond the frame that it decides.",
+                ),
+                io.String.Input(
+                    "series",
+                    default="",
+                    advanced=True,
+                    tooltip="Give a name to make a long video in parts. Each part goes on from the one before.",
+                ),
+                io.Int.Input(
+                    "part",
+                    default=1,
+                    min=1,
+                    max=1_000_000,
+                    control_after_generate=io.ControlAfterGenerate.fixed,
+                    advanced=True,
+                    tooltip="Which part of the series to make. Set its control to increment, and queue several.",
+                ),
             ],
-            outputs=[
-                PathSocket.Output("path", tooltip="Which moment of the footage each frame shows."),
-                io.String.Output("report", tooltip="The same, as JSON."),
-            ],
+            outputs=path_outputs(lists=True),
         )
 
     @classmethod
-    def execute(cls, graph: "MotionGraph", rules: tuple["Rule", ...] = (), **settings: Any) -> io.NodeOutput:
-        from ..vmg.search.search import search
+    def fingerprint_inputs(cls, series: str | None = "", part: int | None = 1, **others: object) -> object:
+        if series is None or part is None:  # linked, so the part before is not known yet
+            return float("nan")
+        return not series or _series(series).state(part - 1)
 
-        path = search(graph, rules, progress=HostProgress(), **settings)
-        return io.NodeOutput(path, json.dumps(path.report()))
+    @classmethod
+    def execute(
+        cls, graph: "MotionGraph", series: str, part: int, rules: tuple["Rule", ...] = (), **settings: Any
+    ) -> io.NodeOutput:
+        from ..vmg.search.search import Request, takes
+
+        if series:
+            after = _series(series).before(part, graph.library)
+            settings |= {"after": after, "open_end": True, "seed": settings["seed"] + part - 1}
+        paths = list(takes(graph, rules, Request(**settings), HostProgress()))
+        if series:
+            _series(series).save(part, paths[0])
+        return io.NodeOutput(paths, [json.dumps(path.report()) for path in paths], [path.describe() for path in paths])
+
+
+def _series(name: str) -> "Series":
+    from ..vmg.search.series import Series
+
+    return Series(Path(folder_paths.get_user_directory(), "video-motion-graphs"), name)

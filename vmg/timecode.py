@@ -21,3 +21,14 @@ def seconds(text: str) -> float:
                 unit * float(part.replace(",", ".")) for unit, part in zip(units, found.groups("0"), strict=True)
             )
     raise UserError(f"“{text.strip()}” is not a time. Write it like 62.5 or 1:02.5.")
+
+
+def span(text: str) -> tuple[float, float]:
+    """`5-9`, `0:05 to 0:09`, or `5-end`."""
+    ends = re.split(r"[-–—]|\.\.|\bto\b", text.lower())
+    if len(ends) != 2:
+        raise UserError(f"“{text.strip()}” is not a range of time. Write it like 5-9 or 0:05-0:09.")
+    start, end = seconds(ends[0]), float("inf") if ends[1].strip() == "end" else seconds(ends[1])
+    if end <= start:
+        raise UserError(f"The range “{text.strip()}” does not run forwards. Put the earlier time first.")
+    return start, end

@@ -25,6 +25,7 @@ _PARTNERS = 6
 _CELLS = 1 << 22  # distances held at once
 _REGION = 1.5  # seconds
 _FARTHEST = 0.3  # torso lengths
+POSE_SCALE = 0.25  # the distance between poses, in torso lengths, that costs 1
 
 
 def candidates(library: Library, margin: int, limit: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
@@ -64,10 +65,15 @@ def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return ranks
 
 
+def joint_weights() -> tuple[list[int], np.ndarray]:
+    """The joints by which poses are compared, and how much each counts."""
+    joints = [joint for group in _WEIGHTS for joint in group]
+    return joints, np.array([weight for group, weight in _WEIGHTS.items() for _ in group])
+
+
 def features(library: Library) -> np.ndarray:
     """Joints on the screen a moment before, at and after each frame, which covers pose, place and velocity; depth."""
-    joints = [joint for group in _WEIGHTS for joint in group]
-    weights = np.array([weight for group, weight in _WEIGHTS.items() for _ in group])
+    joints, weights = joint_weights()
     size = library.format.width, library.format.height
     points = library.poses[:, joints, :2].clip(0, size) / library.torso
     weights = weights * (0.05 + library.poses[:, joints, 2].mean(0))

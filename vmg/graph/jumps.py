@@ -22,10 +22,17 @@ class Jumps:
     def __getitem__(self, which: np.ndarray) -> "Jumps":
         return Jumps(*(getattr(self, field.name)[which] for field in fields(self)))
 
+    def __add__(self, other: "Jumps") -> "Jumps":
+        return Jumps(*(np.r_[getattr(self, field.name), getattr(other, field.name)] for field in fields(self)))
 
-def adjacency(shot: np.ndarray, jumps: Jumps, hold: int) -> csr_array:
+
+NO_JUMPS = Jumps(np.zeros(0, int), np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+
+
+def adjacency(shot: np.ndarray, jumps: Jumps, hold: int | np.ndarray) -> csr_array:
     """The frames that each step takes, when `hold` frames must play after a landing before the next jump."""
-    jumps = jumps[can_hold(shot, jumps, hold)]
+    held = can_hold(shot, jumps, hold)
+    jumps, hold = jumps[held], np.broadcast_to(hold, len(held))[held]
     played = np.flatnonzero(shot[1:] == shot[:-1])
     start, end = np.r_[played, jumps.take_off], np.r_[played + 1, jumps.landing + hold]
     frames = np.r_[np.ones(len(played)), jumps.length + 1 + hold]
@@ -34,8 +41,8 @@ def adjacency(shot: np.ndarray, jumps: Jumps, hold: int) -> csr_array:
     return csr_array((frames[once], (start[once].astype("i4"), end[once].astype("i4"))), shape=(len(shot),) * 2)
 
 
-def can_hold(shot: np.ndarray, jumps: Jumps, hold: int) -> np.ndarray:
-    return np.r_[shot, np.full(hold, -1)][jumps.landing + hold] == shot[jumps.landing]
+def can_hold(shot: np.ndarray, jumps: Jumps, hold: int | np.ndarray) -> np.ndarray:
+    return np.r_[shot, -1][np.minimum(jumps.landing + hold, len(shot))] == shot[jumps.landing]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """How hard a jump is to hide, judged on the thumbnails. Landmarks miss a hand's shape, a head's turn, and the room."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -33,6 +33,10 @@ class Mismatch:
         parts = [self.body / max(48, 1.9 * natural.body), self.hands / max(27, 1.75 * natural.hands)]
         parts += [self.head / max(27, 2.4 * natural.head), self.travel / 0.16, self.shift / 0.03, self.exposure / 0.13]
         return float(np.linalg.norm([*parts, self.background / (0.03 + 3 * natural.background)], 3))
+
+    def scene_cost(self, natural: "Mismatch") -> float:
+        """The part of the cost that comes from the camera, the light and the room."""
+        return replace(self, body=0, hands=0, head=0, travel=0).cost(natural)
 
 
 class Verifier:

@@ -5,46 +5,38 @@ solves a window exactly, keeps it up to the first jump, notes what that showed, 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.sparse.csgraph import dijkstra
 
 from ..graph.graph import MotionGraph, hold_frames
-from ..graph.jumps import adjacency
+from ..graph.jumps import Jumps
 from ..progress import Progress
 from .path import Transition
+from .prices import CHANGE, OFF_FRAME, History, Prices, Settings
+from .routes import Routes
 from .rules.rule import Costs
 from .solver import Lattice, Problem, Solution, solve
 
 _WINDOW, _KEPT = 6.0, 3.5  # seconds solved, and kept if they hold no jump
 _SETTLING = 0.2  # seconds at speed 1 after a transition
-_JUMP, _SEAM = 0.2, 3.0  # the cost of any jump, and per unit of its squared difficulty
-_SAME_JUMP = 0.5  # more, for each time that it was taken before
-_ENDING_MID_JUMP = 50.0  # a last resort
-_FADING = 20.0  # seconds in which the extra cost of freshly shown footage falls to 1/e
-_RETIMING, _OFF_FRAME, _CHANGE = 4.0, 0.1, 0.003  # per second of squared log speed, and between frames; per change
-_OPENING = 6.0  # how strongly the seed chooses where in the footage to begin
-_WHIM = 0.3  # per second: the spread of the seeded preferences
+ENDING_MID_JUMP = 50.0  # a last resort
+
+Passage = tuple[np.ndarray, list[Transition]]
+"""Positions, and the transitions among them."""
 
 
-@dataclass(frozen=True)
-class Settings:
-    min_shot: float  # seconds
-    repetition: float  # weights
-    smoothness: float
-    seed: int
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """A stretch of the result to fill."""
 
-
-@dataclass
-class _Draft:
-    positions: np.ndarray
-    shown: np.ndarray  # per node: how often
-    last_shown: np.ndarray  # per node: in which frame
-    taken: np.ndarray  # per jump: how often
-    transitions: list[Transition] = field(default_factory=list)
+    frames: np.ndarray  # for each of its frames, the output frame whose costs apply
+    lattice: Lattice
+    start: int | None = None  # the node in its first frame
+    earliest: int = 0  # the first of its frames after which a jump may leave
+    routes: Routes | None = None  # to its last frame; None to wander
+    surveyed: bool = False  # stay where the routes' survey promises an arrival on time
+    open_end: bool = False  # wander to a place from which another leg can go on
 
 
 class Planner:
@@ -56,115 +48,109 @@ class Planner:
         settings: Settings,
         solver: Callable[[Problem], Solution | None] = solve,
     ) -> None:
-        self.library, self.lattice, self.settings, self._solver = graph.library, lattice, settings, solver
+        self.graph, self.library, self.costs, self.lattice = graph, graph.library, costs, lattice
+        self.settings, self._solver = settings, solver
         self.reach, self.hold = graph.reach(settings.min_shot), hold_frames(graph.library, settings.min_shot)
         self.jumps = graph.jumps[self.reach.usable]
-        fps, random = self.library.fps, np.random.default_rng(settings.seed)
-        self._wants, self._traits = (costs.wants / fps).astype(np.float32), costs.traits.astype(np.float32)
-        pace = np.log(lattice.speeds)
-        slow = np.zeros(len(costs.wants)) if costs.slow is None else costs.slow
-        self._speed_costs = (slow[:, None] * pace + _RETIMING * pace**2) / fps
-        whim = gaussian_filter1d(random.normal(size=len(self.library)), 2 * fps, mode="wrap")
-        self._whim = _WHIM * (whim - whim.mean()) / whim.std() / fps
-        self._jump_costs = settings.smoothness * (_JUMP + _SEAM * self.jumps.cost**2)
-        self._jump_costs += 0.5 * random.random(len(self.jumps))
-        self._opening = _OPENING * np.cos(
-            2 * np.pi * (np.arange(len(self.library)) / len(self.library) + random.random())
-        )
+        self.prices = Prices(self.library, len(self.jumps), settings)
+        self._wants, self._traits = (costs.wants / self.library.fps).astype(np.float32), costs.traits.astype(np.float32)
+        self._slow = np.zeros(len(costs.wants)) if costs.slow is None else costs.slow
 
-    def plan(self, loop_at: int | None, progress: Progress) -> tuple[np.ndarray, list[Transition]] | None:
+    def plan(self, loop_at: int | None, progress: Progress, history: History | None = None) -> Passage | None:
         """Positions for every frame of the costs, and the transitions. A loop starts and ends at the given node."""
-        fps, division, count = self.library.fps, self.lattice.division, len(self._wants)
-        nodes = len(self.library)
-        draft = _Draft(np.full(count, np.nan), np.zeros(nodes), np.full(nodes, -np.inf), np.zeros(len(self.jumps)))
-        # A loop's last window is kept whole, so there the jumps themselves must hold the shortest shot.
-        hold = min(round(_SETTLING * fps), self.hold) if loop_at is None else self.hold
-        window = round(_WINDOW * fps) + self.hold
-        start, now, earliest = (None if loop_at is None else (loop_at * division, division)), 0, self.hold
-        if loop_at is not None:
-            home, earliest = dijkstra(adjacency(self.library.shot, self.jumps, hold).T, indices=loop_at), 0
+        frames, history = np.arange(len(self._wants)), history or History(len(self.library))
+        if loop_at is None:
+            return self.fill(Leg(frames, self.lattice, earliest=self.hold), history, progress)
+        routes = Routes(self.graph.shot, self.jumps, self.hold, loop_at)
+        return self.fill(Leg(frames, self.lattice, loop_at, routes=routes), history, progress)
+
+    def fill(self, leg: Leg, history: History, progress: Progress) -> Passage | None:
+        """Adds what it shows to the history."""
+        fps, division, count, routes = self.library.fps, leg.lattice.division, len(leg.frames), leg.routes
+        # On the way to a target, every jump in a window must be one that can be kept, so it holds the shortest shot.
+        hold = self.hold if routes else min(round(_SETTLING * fps), self.hold)
+        jumps, holds = (routes.jumps, routes.holds) if routes else (self.jumps, np.full(len(self.jumps), hold))
+        window, positions, transitions = round(_WINDOW * fps) + self.hold, np.full(count, np.nan), []
+        start, now, earliest = (None if leg.start is None else (leg.start * division, division)), 0, leg.earliest
+        positions[0] = np.nan if leg.start is None else leg.start
         while now < count - 1 or start is None:
-            progress("Searching", now, count)
-            stop = now + window if now + (1.3 if loop_at is None else 2) * window < count else count
-            if loop_at is None:
-                end_costs = np.where(self.reach.alive | (stop == count), 0, np.inf)
-            else:
-                end_costs = np.where(home <= max(count - stop - window / 3, 0), 0, np.inf)
-            closing = loop_at is not None and stop == count
-            found = self._solver(self._problem(draft, range(now, stop), start, earliest, hold, end_costs, closing))
+            progress("Searching", max(int(leg.frames[now]), 0), len(self._wants))
+            stop = now + window if now + (2 if routes else 1.3) * window < count else count
+            found = self._solver(self._problem(leg, history, range(now, stop), start, earliest, jumps, holds))
             if found is None:
                 return None
-            jumps = found.jumps if closing else found.jumps[:1]
-            kept = stop - now - 1 if stop == count else round(_KEPT * fps)
-            if jumps and not closing:
-                left, jump = jumps[0]
-                resumed = min(left + self.jumps.length[jump] + 1 + hold, stop - now - 1)
-                jumps, kept = (jumps, resumed) if left < kept else ([], kept)
-            self._keep(draft, found, now, kept, jumps, hold)
+            kept, made = stop - now - 1 if stop == count else round(_KEPT * fps), []
+            if found.jumps and found.jumps[0][0] < kept:
+                left, jump = found.jumps[0]
+                ends = jumps.length[jump], jumps.take_off[jump], jumps.landing[jump]
+                made = [Transition.within(self.graph.shot, now + left + 1, *ends)]
+                kept, earliest = min(made[0].stop + holds[jump], stop - 1) - now, made[0].stop + self.hold
+            places = found.places[: kept + 1]
+            positions[now : now + kept + 1] = np.where(places >= 0, places / division, np.nan)
+            for transition in made:
+                held = positions[transition.stop : now + kept + 1]
+                held[:] = transition.landing + np.arange(len(held))
+            transitions += made
+            history.note(positions[now : now + kept + 1], made, leg.frames[now])
             start, now = (int(found.places[kept]), int(found.speeds[kept])), now + kept
-            earliest = now - hold + self.hold if jumps else earliest
-        return draft.positions, draft.transitions
+        return positions, transitions
 
     def _problem(
         self,
-        draft: _Draft,
-        frames: range,
+        leg: Leg,
+        history: History,
+        window: range,
         start: tuple[int, int] | None,
         earliest: int,
-        hold: int,
-        end_costs: np.ndarray,
-        closing: bool,
+        jumps: Jumps,
+        holds: np.ndarray,
     ) -> Problem:
-        fps, jumps, count = self.library.fps, self.jumps, len(frames)
-        freshness = np.exp((draft.last_shown - frames.start) / (_FADING * fps))
-        staleness = self.settings.repetition * (1.5 * np.log2(1 + draft.shown) + freshness) / fps
-        traits = np.column_stack([self._traits, self._whim + staleness]).astype(np.float32)
-        wants = np.column_stack([self._wants[frames.start : frames.stop], np.ones(count, np.float32)])
+        frames, count, left = leg.frames[window.start : window.stop], len(window), len(leg.frames) - window.stop
+        traits = np.column_stack([self._traits, self.prices.of_nodes(history, frames[0])]).astype(np.float32)
+        wants = np.column_stack([self._wants.take(frames, 0, mode="clip"), np.ones(count, np.float32)])
 
         # The frames inside a jump cost what the footage that they mostly show would cost.
-        duration = jumps.length + 1 + hold
-        steps = np.arange(1, duration.max())
+        duration = jumps.length + 1 + holds
+        steps = np.arange(1, duration.max(initial=2))
         leaving = steps <= jumps.length[:, None] // 2
         inside = np.where(leaving, jumps.take_off[:, None], (jumps.landing - jumps.length - 1)[:, None]) + steps
         offered = traits[inside.clip(0, len(traits) - 1)] * (steps < duration[:, None])[..., None]
-        wanted = wants[np.minimum(np.arange(count)[:, None] + steps, count - 1)]
-        jump_costs = wanted.reshape(count, -1) @ offered.reshape(len(jumps), -1).T
-        jump_costs += self._jump_costs + self.settings.repetition * _SAME_JUMP * draft.taken
-        jump_costs[: max(earliest - frames.start, 0)] = np.inf
+        wanted = wants[np.minimum(np.arange(count)[:, None] + steps, count - 1)].reshape(count, -1)
+        jump_costs = wanted @ offered.reshape(len(jumps), wanted.shape[1]).T
+        jump_costs += self.prices.of_jumps(jumps, history)
+        jump_costs[: max(earliest - window.start, 0)] = np.inf
         node_costs = wants @ traits.T
-        node_costs[0] += self._opening * (start is None)
-        overrun = np.inf if closing else _ENDING_MID_JUMP * (frames.stop == len(draft.positions))
+        node_costs[0] += self.prices.opening * (start is None)
+
+        if routes := leg.routes:
+            spare = left + count - 1 - np.arange(count)[:, None] - duration  # frames that remain after each jump
+            jump_costs[routes.final & (spare != 0)] = np.inf
+            overrun = 0 if left else np.inf
+            for remaining in range(max(left - duration.max(initial=0), 0), left):  # jumps that outlast the window
+                jump_costs[(spare == remaining) & ~self._in_time(leg, routes, remaining)[routes.resume]] = np.inf
+            ends = self._in_time(leg, routes, left)
+        else:
+            ends, overrun = self.reach.alive | (not left and not leg.open_end), 0 if left else ENDING_MID_JUMP
+            if leg.open_end and not left:
+                ends = ends & np.roll(ends, -round(_SETTLING * self.library.fps) - 8)  # room to return to speed 1
         return Problem(
-            self.lattice,
-            self.library.shot,
+            leg.lattice,
+            self.graph.shot,
             node_costs,
-            self._speed_costs[frames.start : frames.stop],
-            _OFF_FRAME / fps,
-            _CHANGE,
+            self.prices.of_speeds(leg.lattice, self._slow.take(frames, mode="clip")),
+            OFF_FRAME / self.library.fps,
+            CHANGE,
             jumps.take_off,
-            jumps.landing + hold,
+            jumps.landing + holds,
             duration,
             jump_costs,
             start,
-            end_costs,
+            np.where(ends, 0, np.inf),
             overrun,
-            closing,
+            routes is not None and (leg.surveyed or not left),
         )
 
-    def _keep(
-        self, draft: _Draft, found: Solution, now: int, kept: int, jumps: list[tuple[int, int]], hold: int
-    ) -> None:
-        places, positions = found.places[: kept + 1], draft.positions[now : now + kept + 1]
-        positions[:] = np.where(places >= 0, places / self.lattice.division, np.nan)
-        for left, jump in jumps:
-            length, take_off, landing = (
-                int(a[jump]) for a in (self.jumps.length, self.jumps.take_off, self.jumps.landing)
-            )
-            held = positions[left + 1 + length :][:hold]
-            held[:] = landing + np.arange(len(held))
-            draft.transitions.append(Transition(now + left + 1, length, take_off, landing))
-            draft.taken[jump] += 1
-        for here, there in pairwise(np.ceil(positions)):
-            if here < there:  # never across a transition
-                draft.shown[int(here) : int(there)] += 1
-                draft.last_shown[int(here) : int(there)] = now
+    def _in_time(self, leg: Leg, routes: Routes, remaining: int) -> np.ndarray:
+        if leg.surveyed:
+            return routes.open(remaining)
+        return routes.distances <= max(remaining - (_WINDOW * self.library.fps + self.hold) / 3, 0)

@@ -21,8 +21,22 @@ class Costs:
     traits: np.ndarray  # [N, K]
     slow: np.ndarray | None = None  # [T]: the cost per second of the log of the speed; None forbids retiming
 
+    @classmethod
+    def none(cls, library: Library, times: np.ndarray) -> "Costs":
+        return cls(np.zeros((len(times), 0)), np.zeros((len(library), 0)))
+
+    def __add__(self, other: "Costs") -> "Costs":
+        slow = [part.slow for part in (self, other) if part.slow is not None]
+        wants, traits = np.hstack([self.wants, other.wants]), np.hstack([self.traits, other.traits])
+        return Costs(wants, traits, np.sum(slow, axis=0) if slow else None)
+
+    def __getitem__(self, frames: np.ndarray) -> "Costs":
+        return Costs(self.wants[frames], self.traits, None if self.slow is None else self.slow[frames])
+
 
 class Rule(Protocol):
+    """A rule may also have `cues(library)`, for footage that must play, and `restricted(graph)`, to forbid some."""
+
     @property
     def sound(self) -> Sound | None:
         """What the result plays, and takes its length from."""
