@@ -23,6 +23,7 @@ class Library:
     world: np.ndarray  # [N, 33, 3]: metres from the hips
     motion: np.ndarray  # the person's mean speed, in torso lengths per second
     notes: tuple[str, ...]  # what was left out, and why
+    names: str = ""  # what the user calls its segments, as typed
 
     def __len__(self) -> int:
         return len(self.shot)
