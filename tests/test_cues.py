@@ -111,16 +111,17 @@ def test_untimed_cues_play_whole_and_in_order(seed, wanted, seconds, loop):
 
 
 @pytest.mark.parametrize(("seconds", "plays"), [(1.6, 1), (2.4, 1), (3.5, 1), (12, 2)])
-def test_a_cue_fills_its_time(graph, seconds, plays):
-    run = range(500, 550)
+def test_a_cue_fills_its_time(seconds, plays):
+    graph, run = synthetic_graph(0, 40, 200, fps=25), range(500, 550)
     path = search(graph, [Asks((Cue((run,), "wave", seconds=seconds),))])
     check(path, graph, known_jumps=False)
     assert len(path) == round(seconds * 25) and len(path.cues) >= plays
     assert all(plays_whole(path, played, run) for played in path.cues)
 
 
-def test_a_cue_that_cannot_be_on_time_plays_late_and_says_so(graph):
-    cues = Cue((range(100, 150),), "one", 0), Cue((range(900, 950),), "two", 1), Cue((range(300, 400),), "three", 7.9)
+def test_a_cue_that_cannot_be_on_time_plays_late_and_says_so():
+    graph = synthetic_graph(0, 40, 200, fps=25)
+    cues = Cue((range(100, 150),), "one", 0), Cue((range(900, 950),), "two", 1), Cue((range(300, 410),), "three", 7.9)
     path = search(graph, [Asks(cues)], 8)
     check(path, graph, known_jumps=False)
     assert len(path) == 200 and [cue.name for cue in path.cues] == ["one", "two"]

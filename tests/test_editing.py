@@ -45,11 +45,11 @@ def test_an_edit_changes_its_range_and_nothing_else(seed, rules, first, count, l
 
 
 def test_an_edit_through_a_report_takes_cues(graph):
-    old = search(graph, [Pulse(), KeyframeRule.parse("1=3")], 20)
+    old = search(graph, [Pulse(), KeyframeRule.parse("1=24")], 20)
     back = restored(json.loads(json.dumps(old.report())), graph.library)
     assert back.report() == old.report()
-    new = search(graph, [KeyframeRule.parse("1=3, 10=30")], edit=Edit(back, 4, 16)).report()
-    assert new["frames"][250] == [0, 30] and [cue["name"] for cue in new["cues"]] == ["1=3", "10=30"]
+    new = search(graph, [KeyframeRule.parse("1=24, 10=33.4")], edit=Edit(back, 4, 16)).report()
+    assert new["frames"][250] == [0, 33.4] and [cue["name"] for cue in new["cues"]] == ["1=24", "10=33.4"]
     assert new["frames"][:100] == old.report()["frames"][:100] and new["frames"][400:] == old.report()["frames"][400:]
 
 
@@ -69,13 +69,13 @@ def test_banned_footage_is_never_shown(graph, options):
     path = search(graph, [BanRule.parse("10-14,5; dancer.avi@0:30-0:33")], 40, **options)
     check(path, graph)
     shown = np.concatenate([path.positions, *(np.r_[t.outgoing, t.incoming] for t in path.transitions)])
-    seconds = np.interp(shown, np.arange(len(graph.library)), graph.library.frame) / 25
+    seconds = shown / 25
     assert not (((seconds >= 10) & (seconds <= 14.5)) | ((seconds >= 30) & (seconds <= 33))).any()
 
 
 def test_a_jump_is_banned_as_the_summary_writes_it(graph):
-    old = search(graph, (), 30)
-    new = search(graph, [BanRule.parse(old.describe().splitlines()[1].partition("jump ")[2])], 30)
+    old = search(graph, (), 60)
+    new = search(graph, [BanRule.parse(old.describe().splitlines()[1].partition("jump ")[2])], 60)
     banned = old.transitions[0]
     assert all(max(abs(t.take_off - banned.take_off), abs(t.landing - banned.landing)) > 10 for t in new.transitions)
     with pytest.raises(UserError, match="banned"):
@@ -117,7 +117,8 @@ def test_a_stream_decides_each_frame_within_its_look_ahead():
 
 
 @pytest.mark.parametrize("retime", [False, True])
-def test_a_stream_plays_commands_whole_and_in_order(graph, retime):
+def test_a_stream_plays_commands_whole_and_in_order(retime):
+    graph = synthetic_graph(0, 40, 200, fps=25)
     stream, runs = Stream(graph, [Pulse()] * retime, retime), [range(900, 950), range(200, 240), range(200, 240)]
     stream.advance(2)
     for run in runs:

@@ -51,7 +51,9 @@ def test_the_dancers_loops_close_without_spinning(graph, seconds):
     path = search(graph, (), seconds, loop=True)
     assert len(path) == round(25 * seconds)
     check(path, graph)
-    assert variety(path) > 0.7
+    # The dancer returns to a pose only within 3 s or after more than 15.
+    assert variety(path) > 0.7 or (seconds < 15 and "next round trip" in path.notes[0])
+    assert seconds < 7 or len({(t.take_off, t.landing) for t in path.transitions}) == len(path.transitions)
 
 
 def test_too_short_a_loop_names_the_shortest(graph):

@@ -23,11 +23,12 @@ from .solver import Lattice
 
 _WIDTH = 300
 _HORIZON, _MEMORY, _REFRESH = 3.0, 0.7, 0.4  # seconds: that the outlook covers, that "lately" does, and that it lasts
+_UNSETTLED = 5.0  # the cost of ending between frames, or at another speed than 1
 _HURRY = 15.0  # the cost of each second until the runs that are asked for have played
 
-# The rows of a table of paths. A path that has `forced` frames plays on at speed 1, through a transition and the shot that
-# must follow it; inside a transition its place is in the run-up to the landing. `stage` counts the beginnings and ends
-# of the runs that it has played.
+# The rows of a table of paths. For `forced` frames a path plays on at speed 1, through a transition and the shot that
+# must follow; inside a transition its place is in the run-up to the landing. `stage` counts the beginnings and ends of
+# the runs that it has played.
 _PLACE, _SPEED, _JUMP, _FORCED, _STAGE, _PARENT = range(6)
 
 
@@ -53,7 +54,7 @@ class Beam:
         earliest: int = 0,
         count: int | None = None,
     ) -> None:
-        """Frame 0 shows the node `start`, and `earliest` frames play before any jump. `count` is the length, if known."""
+        """Frame 0 shows the node `start`, and `earliest` frames play before any jump. `count` is the whole length."""
         self._shot, self._fps, self._lattice, self._history = graph.shot, graph.library.fps, lattice, history
         self._hold, self._lag = hold_frames(graph.library, settings.min_shot), int(look_ahead * self._fps + 1e-6)
         found, nodes = reach(self._shot, jumps, self._hold), np.arange(len(self._shot))
@@ -169,6 +170,8 @@ class Beam:
         pair = np.stack([shown, shown + high - low]).clip(0, len(traits) - 1)
         here, there = traits[pair] @ wants + self._extra[pair]
         costs = costs + here + (there - here) * part / division + OFF_FRAME / self._fps * (part > 0)
+        if self._seen + 1 == self._count:  # so that another search can go on from here
+            costs += _UNSETTLED * ((part > 0) | (speed != division))
 
         resume, later = high + forced, self._discount**forced
         ranks = costs + self._usual[resume] * (1 - later) / (1 - self._discount) + later * self._outlook[resume]
@@ -232,7 +235,7 @@ def beam_fill(planner: Planner, look_ahead: float, leg: Leg, history: History, p
 
 
 def _stopping(lattice: Lattice) -> np.ndarray:
-    """[distance, speed]: whether a path can come to a real frame so many places ahead at speed 1. Far ahead, all can."""
+    """[distance, speed]: whether a path can reach a real frame so many places ahead at speed 1. Far off, all can."""
     speeds = np.arange(lattice.slowest, lattice.fastest + 1)
     can = np.zeros((20 * lattice.division, len(speeds)), bool)
     can[0] = speeds == lattice.division

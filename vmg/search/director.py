@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, product
-from math import ceil, isfinite
+from math import ceil, inf, isfinite
 
 from ..errors import UserError
 from ..graph.graph import MotionGraph
@@ -16,6 +16,8 @@ from .pacing import nearest_fit
 _CHOICES, _LINKED = 12, 3  # of each cue's, those that are tried, and those that get links of their own
 _NEAR_EDGE = 1.5  # seconds from a run to its shot's end, within which it leaves by that end
 _HARD_LINK = 2.5  # in tolerances: the hardest link from the middle of a shot
+_PATIENCE = 5.0  # seconds that a cue waits longer for good jumps than it would for hard ones
+_HASTE = 0.8  # the share of its own length that a repeat may be squeezed into
 _NOTICED = 0.2  # seconds off its time at which a cue gets a note
 _REMEDY = "Film each action from and back to the same pose on the same spot, or lower the strictness."
 
@@ -110,13 +112,13 @@ class Director:
         until = until if last is None else min(until, last)
         while True:
             began, span = journey.now, len(run) - 1
-            again = cue.seconds and span and began + 1.75 * span + self._onward(run, cue) <= until
+            again = cue.seconds and span and began + (1 + _HASTE) * span + self._onward(run, cue) <= until
             journey.play(run, nearest_fit(span, until - began) if cue.seconds and not again else span)
             self.played.append(Played(cue.name, range(began, journey.now + 1)))
             if not again:
                 break
             self.busy = 0
-            run = self._reach(replace(cue, at=None), following, goes_on)
+            run = self._reach(replace(cue, at=None), following, goes_on, until - _HASTE * span)
         self.busy = until
         if last is not None and journey.now > last:
             if cue.at is None:
@@ -132,7 +134,7 @@ class Director:
         elif cue.seconds and journey.now - until > _NOTICED * fps:
             self.notes.append(f"“{cue.name}” takes {(journey.now + 1 - first) / fps:.1f} s to play whole.")
 
-    def _reach(self, cue: Cue, following: Cue | None, goes_on: bool) -> range:
+    def _reach(self, cue: Cue, following: Cue | None, goes_on: bool, latest: float = inf) -> range:
         """Go to the beginning of the best of the cue's choices."""
         journey, fps = self._journey, self._fps
 
@@ -150,22 +152,26 @@ class Director:
             frame = self._frame(cue, run)
             if frame is None and self.busy + 1 > journey.now + journey.distance(run[0]) and journey.positions:
                 frame = self.busy + 1
-            if journey.hurry(run[0], tier) if frame is None else journey.arrive(run[0], frame, tier):
+            due = min(latest, journey.now + journey.distance(run[0]) + _PATIENCE * fps)
+            due = due if self.last is None else min(due, self.last + 1 - len(run))
+            if journey.hurry(run[0], tier, due) if frame is None else journey.arrive(run[0], frame, tier):
                 return run
         nearest = min(runs, key=lambda run: journey.distance(run[0]))
         frame, distance = self._frame(cue, nearest), journey.distance(nearest[0])
-        place = f"“{self.played[-1].name}”" if self.played else "the beginning"
+        place = f"“{self.played[-1].name}”" if self.played else f"{max(journey.now, 0) / fps:.2f} s"
         if not isfinite(distance):
             raise UserError(f"No way leads from {place} to “{cue.name}”. {_REMEDY}")
         if cue.strict and frame is not None:
             raise UserError(self._why_not(cue.name, place, frame, int(distance)))
-        for tier, run in attempts:
-            late = frame is not None and frame < journey.now + journey.distance(run[0])
-            if (late and run != nearest) or not journey.positions:
-                continue
-            nearby = () if frame is None or late else range(frame + 1, frame + round(3 * fps), max(round(fps / 6), 1))
-            if any(journey.arrive(run[0], other, tier) for other in nearby) or journey.hurry(run[0], tier):
-                return run
+        if frame is not None:  # as near to its time as it can be
+            soonest = max(frame, journey.now + int(distance))
+            for other, tier in product(
+                range(soonest, soonest + round(3 * fps), ceil(fps / 8)), range(len(journey.tiers))
+            ):
+                if (self.last is None or other + len(nearest) <= self.last + 1) and journey.arrive(
+                    nearest[0], other, tier
+                ):
+                    return nearest
         journey.hurry(nearest[0], -1)
         return nearest
 
@@ -174,8 +180,8 @@ class Director:
         shortest = ceil(distance / (1 + self._journey.stretch) - 1e-9)
         least = f"The shortest possible time from {place} is {shortest / fps:.2f} s"
         if frame < now + shortest:
-            return f"“{name}” cannot be reached by {frame / fps:.2f} s. {least}: allow until {(now + shortest) / fps:.2f} s."
-        return (
-            f"No way to “{name}” arrives at {frame / fps:.2f} s. {least if self._journey.positions else 'Too little leads up to it'}. "
-            "Try another time, allow more stretch, or lower the strictness."
-        )
+            remedy = f"allow until {(now + shortest) / fps:.2f} s"
+            return f"“{name}” cannot be reached by {frame / fps:.2f} s. {least}: {remedy}."
+        reason = least if self._journey.positions else "Too little footage leads up to it"
+        remedy = "Try another time, allow more stretch, or lower the strictness"
+        return f"No way to “{name}” arrives at {frame / fps:.2f} s. {reason}. {remedy}."

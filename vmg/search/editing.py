@@ -66,8 +66,11 @@ def head(path: MotionPath, stop: int) -> Passage:
     return np.r_[kept, more.clip(0, path.library.shot_stop[int(kept[-1])] - 1)], transitions
 
 
-def tail(path: MotionPath, start: int) -> Passage:
-    """The frames from `start` on, after as few more as it takes to begin on a real frame at speed 1."""
+def tail(path: MotionPath, start: int, hold: int) -> Passage:
+    """The frames from `start` on, after as few more as it takes to begin on a real frame at speed 1.
+
+    At least `hold` steps come before its first transition.
+    """
     positions = path.positions
     around = [t for t in path.transitions if t.start - 1 <= start < t.stop]
     if around:
@@ -77,5 +80,8 @@ def tail(path: MotionPath, start: int) -> Passage:
         lately = [t.stop for t in path.transitions if start - 2 * SETTLING <= t.stop <= start]
         more = more.clip(path.library.shot_start[int(positions[start])])
         kept = positions[lately[-1] :] if len(more) and lately else np.r_[more[::-1], positions[start:]]
+    if np.isnan(kept[: hold + 1]).any():
+        lacking = hold + 1 - int(np.isnan(kept).argmax())
+        kept = np.r_[np.arange(max(kept[0] - lacking, path.library.shot_start[int(kept[0])]), kept[0]), kept]
     first = len(path) - len(kept)
-    return kept, [replace(t, start=t.start - first) for t in path.transitions if t.start > first]
+    return kept, [replace(t, start=t.start - first) for t in path.transitions if t.stop > start]

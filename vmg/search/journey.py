@@ -63,8 +63,8 @@ class Journey:
         self.history.note(positions, (), self.now)
         self.add((positions, []))
 
-    def hurry(self, target: int, tier: int) -> bool:
-        """Go to a node as soon as a good way allows."""
+    def hurry(self, target: int, tier: int, latest: float = np.inf) -> bool:
+        """Go to a node as soon as a good way allows, if that is by the output frame `latest`."""
         if not self.positions:
             self.positions = [target]
             return True
@@ -74,8 +74,11 @@ class Journey:
         tolls = (_WAITING + _RULES * (tolls - tolls.min())) / fps
         for owed in self._owed(target):
             starts = self._starts(owed) + owed
-            if len(starts) and np.isfinite(least := routes.distances[starts[0]]):
-                longest = int(least + _DETOUR * fps)
+            least, most = routes.distances[starts].min(initial=np.inf), latest - self.now - owed
+            if np.isfinite(least):
+                if least > most:
+                    break
+                longest = int(min(least + _DETOUR * fps, most))
                 fares = self._fares(routes) + _WAITING * (routes.jumps.length + 1) / fps
                 steps = owed + int(routes.survey(starts, longest, fares, tolls, longest).argmin())
                 self.add(self._travel(routes, steps, steps, owed))

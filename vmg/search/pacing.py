@@ -12,7 +12,8 @@ SETTLING = 8  # frames from any speed to speed 1
 
 
 def _ramps(steps: int) -> np.ndarray:
-    return np.minimum(np.arange(steps), np.arange(steps)[::-1]) + 1
+    """0, 1, 2, ..., 2, 1, 0"""
+    return np.minimum(np.arange(steps), np.arange(steps)[::-1])
 
 
 def fits(span: int, steps: int) -> bool:
@@ -33,7 +34,7 @@ def paced(span: int, steps: int) -> np.ndarray:
         return np.arange(span + 1.0)
     limit, needed = _FASTER if span > steps else _SLOWER, abs(span - steps)
     for slope in _SLOPES:
-        ramps, levels = slope * _ramps(steps), np.linspace(0, limit, 50)
+        ramps, levels = slope * (_ramps(steps) + (not fits(span, steps))), np.linspace(0, limit, 50)
         enough = [level for level in levels if np.minimum(ramps, level).sum() >= needed]
         if enough and enough[0] <= 1.25 * needed / steps + 0.02:
             break
@@ -70,7 +71,7 @@ def stretched(passage: Passage, steps: int, hold: int) -> Passage:
 
 def settled(position: float, speed: float) -> np.ndarray:
     """The positions that follow this one until they are on a real frame at speed 1. It may be there already."""
-    if position % 1 == 0 and abs(abs(speed) - 1) < 0.145:
+    if position % 1 == 0 and abs(abs(speed) - 1) < 1e-6:
         return np.zeros(0)
     speeds = np.linspace(speed, np.sign(speed), SETTLING + 1)[1:]
     node, ramps = round(position + speeds.sum()), _ramps(SETTLING)

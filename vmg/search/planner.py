@@ -92,6 +92,7 @@ class Planner:
                 held[:] = transition.landing + np.arange(len(held))
             transitions += made
             history.note(positions[now : now + kept + 1], made, leg.frames[now])
+            history.planned.update(zip(leg.frames[now : now + kept + 1].tolist(), positions[now:], strict=False))
             start, now = (int(found.places[kept]), int(found.speeds[kept])), now + kept
         return positions, transitions
 
@@ -121,6 +122,12 @@ class Planner:
         jump_costs[: max(earliest - window.start, 0)] = np.inf
         node_costs = wants @ traits.T
         node_costs[0] += self.prices.opening * (start is None)
+        if self.costs.echo is not None and (echo := self.costs.echo.take(frames, mode="clip")).max() >= 0:
+            echoes, out = self.prices.of_echoes(history, echo, frames[0]), jumps.length // 2
+            resumed = echoes[np.minimum(np.arange(count)[:, None] + duration, count - 1), jumps.landing + holds]
+            inside_window = np.minimum(duration - 1, count - 1 - np.arange(count)[:, None])
+            jump_costs += out * echoes[:, jumps.take_off] + (inside_window - out).clip(0) * resumed
+            node_costs += echoes
 
         if routes := leg.routes:
             spare = left + count - 1 - np.arange(count)[:, None] - duration  # frames that remain after each jump
@@ -131,8 +138,6 @@ class Planner:
             ends = self._in_time(leg, routes, left)
         else:
             ends, overrun = self.reach.alive | (not left and not leg.open_end), 0 if left else ENDING_MID_JUMP
-            if leg.open_end and not left:
-                ends = ends & np.roll(ends, -round(_SETTLING * self.library.fps) - 8)  # room to return to speed 1
         return Problem(
             leg.lattice,
             self.graph.shot,
@@ -147,7 +152,7 @@ class Planner:
             start,
             np.where(ends, 0, np.inf),
             overrun,
-            routes is not None and (leg.surveyed or not left),
+            leg.surveyed or (not left and (leg.open_end or routes is not None)),
         )
 
     def _in_time(self, leg: Leg, routes: Routes, remaining: int) -> np.ndarray:

@@ -102,12 +102,7 @@ def takes(
         planner, history = Planner(graph, costs, lattice, settings), History(len(library))
         history.shown += seen / max(take, 1)
         if plain_loop and count:
-            passage = plan_loop(planner, count, history, progress)
-            if passage is None:
-                raise UserError(
-                    f"No loop of exactly {seconds:g} s was found. Try another length, or lower the strictness."
-                )
-            path = MotionPath(library, passage[0][:count], tuple(passage[1]), loop=True)
+            path = plan_loop(planner, count, history, progress)
         else:
             journey = Journey(
                 planner, tiers(graph, scripts, request.loop, progress), request.stretch, history, progress
@@ -166,16 +161,17 @@ def _edited(journey: Journey, scripts: list[list[Cue]], request: Request, edit: 
     journey.history.note(old.positions[frames.start : frames.stop], (), frames.start, _REPLACED)
     if frames.start:
         journey.add(head(old, frames.start))
-    rest = tail(old, frames.stop) if frames.stop < len(old) else None
+    rest = tail(old, frames.stop, journey.planner.hold) if frames.stop < len(old) else None
     last = len(old) - (len(rest[0]) if rest else 1)
     if last <= journey.now:
         raise UserError("The range to replace is too short for anything else to fit. Widen it.")
-    for cue in (cue for script in scripts for cue in script if cue.at is not None and cue.at != END):
-        if not frames.start <= round((cue.at or 0) * fps) <= frames.stop:  # the earlier result has dealt with it
-            scripts = [[other for other in script if other is not cue] for script in scripts]
-    scripts = [[cue for cue in script if cue.at != END or not rest] for script in scripts]
+
+    def is_new(cue: Cue) -> bool:
+        """The earlier result has dealt with the cues at other times."""
+        return cue.at is None or frames.start <= round(min(cue.at * fps, len(old) - 1)) < frames.stop
+
     director = Director(journey, last)
-    director.perform(scripts, goes_on=True)
+    director.perform([list(filter(is_new, script)) for script in scripts], goes_on=True)
     if rest:
         director.close(int(rest[0][0]), "the rest of the result")
         journey.add(rest)

@@ -20,6 +20,7 @@ class Costs:
     wants: np.ndarray  # [T, K]
     traits: np.ndarray  # [N, K]
     slow: np.ndarray | None = None  # [T]: the cost per second of the log of the speed; None forbids retiming
+    echo: np.ndarray | None = None  # [T]: the earlier output frame whose footage this one should repeat, or -1
 
     @classmethod
     def none(cls, library: Library, times: np.ndarray) -> "Costs":
@@ -28,7 +29,8 @@ class Costs:
     def __add__(self, other: "Costs") -> "Costs":
         slow = [part.slow for part in (self, other) if part.slow is not None]
         wants, traits = np.hstack([self.wants, other.wants]), np.hstack([self.traits, other.traits])
-        return Costs(wants, traits, np.sum(slow, axis=0) if slow else None)
+        echo = other.echo if self.echo is None else self.echo
+        return Costs(wants, traits, np.sum(slow, axis=0) if slow else None, echo)
 
     def __getitem__(self, frames: np.ndarray) -> "Costs":
         return Costs(self.wants[frames], self.traits, None if self.slow is None else self.slow[frames])
