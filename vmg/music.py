@@ -3,33 +3,35 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from .hearing.beats import track
+from .hearing.phrases import Reprise, reprises
+from .hearing.spectrum import FPS, STRUCK, spectrum
 from .media.audio import Sound
+from .progress import Progress, silent
 
-_RATE, _HOP = 22050, 512
-_SILENCE = 1e-3  # RMS, 60 dB below full scale
+_BUSIEST = 7.0  # notes per second
 
 
 @dataclass(frozen=True, eq=False)
 class Music:
-    beats: np.ndarray  # seconds; none in silence
-    times: np.ndarray  # seconds, for the array below
-    loudness: np.ndarray  # RMS
+    beats: np.ndarray  # seconds; none in silence, or where nothing is struck
+    reprises: list[Reprise]
+    times: np.ndarray  # seconds, for the arrays below
+    intensity: np.ndarray  # 1 in the song's loud passages, and 0 at 20 dB below them
+    density: np.ndarray  # from 0 to 1: how many notes begin in the seconds around
+    accents: np.ndarray  # how hard something is struck at about this time
 
 
-def listen(sound: Sound) -> Music:
-    import librosa
-
-    mono = librosa.resample(sound.samples.mean(axis=0), orig_sr=sound.rate, target_sr=_RATE)
-    mono = np.pad(mono, (0, max(4096 - len(mono), 0)))
-    blocks = mono[: len(mono) // _HOP * _HOP].reshape(-1, _HOP)
-    loudness = np.sqrt(np.einsum("ij,ij->i", blocks, blocks) / _HOP)
-    times = (np.arange(len(loudness)) + 0.5) * _HOP / _RATE
-    onsets = librosa.onset.onset_strength(y=mono, sr=_RATE, hop_length=_HOP, aggregate=np.median)
-    beats = librosa.beat.beat_track(onset_envelope=onsets, sr=_RATE, hop_length=_HOP, units="time")[1]
-    heard = np.array([loudness[np.abs(times - beat) < 0.5].max() > _SILENCE for beat in beats], bool)
-    return Music(beats[heard], times, loudness)
+def listen(sound: Sound, progress: Progress = silent) -> Music:
+    heard = spectrum(sound, progress)
+    power = gaussian_filter1d(heard.loudness**2, 0.5 * FPS) + 1e-9
+    intensity = np.clip(1 + 10 * np.log10(power / max(np.percentile(power, 90), 1e-6)) / 20, 0, 1.2)
+    notes = (heard.strikes > STRUCK) & (heard.strikes == maximum_filter1d(heard.strikes, 5))
+    density = np.minimum(gaussian_filter1d(notes * FPS, FPS) / _BUSIEST, 1)
+    return Music(track(heard), reprises(heard), heard.times, intensity, density, maximum_filter1d(heard.strikes, 5))
 
 
 def beat_times(sound: Sound) -> np.ndarray:
-    return listen(sound).beats
+    return track(spectrum(sound))

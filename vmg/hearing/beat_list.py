@@ -1,0 +1,77 @@
+"""Beat times that a user gives, typed or in a file."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError
+from ..timecode import seconds
+
+_CLOSEST = 0.1  # seconds; beats nearer than this are a misreading
+_TIME = re.compile(r"[-+]?[.,]?\d[\d.,:]*\s*(ms|s|sec)?", re.IGNORECASE)
+_ADVICE = "Give one time on each line, in seconds, such as 0.52 or 1:02.5."
+
+
+def given_beats(text: str, file: Path | None) -> np.ndarray | None:
+    """From the file if there is one, or else from the text; None if neither is given."""
+    if file is None:
+        return parse_beats(text) if text.strip() else None
+    try:
+        return parse_beats(file.read_text("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file.name} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8).") from error
+    except (OSError, UserError) as error:
+        raise UserError(f"Cannot read beats from {file.name}: {error}") from error
+
+
+def parse_beats(text: str) -> np.ndarray:
+    """A list of times, on one line or several, or a table such as Audacity's labels with a column of them."""
+    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;[]") and line.strip()[0] != "#"}
+    # With no point anywhere, and no second comma in a value, a comma between digits is a decimal one.
+    decimal = not re.search(r"\d\.\d|\d,\d+,", text)
+    marks = r"[\s;|\[\]\"']+|" + (r"(?<!\d),|,(?!\d)" if decimal else ",")
+    rows = {n: [*filter(None, re.split(marks, re.sub(r"(?<=\d) (?=m?s\b)", "", line)))] for n, line in lines.items()}
+    first = next((n for n, row in rows.items() if sum(map(bool, map(_TIME.fullmatch, row))) >= len(row) / 2), None)
+    first = first or next((n for n, row in rows.items() if any(map(_TIME.fullmatch, row))), None)
+    rows = {n: row for n, row in rows.items() if first and n >= first and row}  # titles and headings come before
+    cells = [(n, cell) for n, row in rows.items() for cell in row]
+    times = np.array([_time(n, cell) for n, cell in cells if _TIME.fullmatch(cell)])
+    if len(rows) > 1 and not (len(times) == len(cells) and _rising(times) and not _spans(rows)):
+        cells = _column(rows)
+    times = np.unique([_time(n, cell) for n, cell in cells])
+    if len(times) < 2:
+        raise UserError(f"There must be at least two beat times. {_ADVICE}")
+    if (close := np.flatnonzero(np.diff(times) < _CLOSEST)).size:
+        pair = times[close[0] :][:2]
+        raise UserError(f"The beats at {pair[0]:g} s and {pair[1]:g} s are too close together to dance to. Remove one.")
+    return times
+
+
+def _time(line: int, cell: str) -> float:
+    try:
+        return seconds(cell)
+    except UserError as error:
+        raise UserError(f"Line {line} of the beats: {error}") from error
+
+
+def _rising(times: np.ndarray) -> bool:
+    return bool((np.diff(times) > 0).all())
+
+
+def _spans(rows: dict[int, list[str]]) -> bool:
+    """Whether every line is a pair, such as a start and an end."""
+    return all(len(row) == 2 for row in rows.values())
+
+
+def _column(rows: dict[int, list[str]]) -> list[tuple[int, str]]:
+    """The first column of numbers that does more than count the rows."""
+    table = [[(n, cell) for cell in row if _TIME.fullmatch(cell)] or [(n, row[0])] for n, row in rows.items()]
+    columns = [list(column) for column in zip(*table, strict=False)]
+    times = [np.array([_time(*cell) for cell in column]) for column in columns]
+    counts = [all(cell.isdigit() for _, cell in column) for column in columns]
+    if len(columns) > 1 and counts[0] and not counts[1] and _rising(times[1]):
+        return columns[1]
+    if max(map(len, table)) > 1 and not _rising(times[0]):
+        raise UserError(f"It is not clear which of the numbers on each line is the beat's time. {_ADVICE}")
+    return columns[0]
