@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from vmg.actions.body import Body, measure
 from vmg.actions.describe import movements
 from vmg.actions.labels import key
-from vmg.actions.meaning import Candidate, matches
+from vmg.actions.meaning import Candidate, Encoder, matches
 from vmg.actions.segment import segment
 
 from .joined import FPS, Labelled, bandai, joined
@@ -60,7 +60,7 @@ def phrasings(takes: Sequence[Labelled], part: str) -> tuple[dict[str, list[str]
     for tag, phrases in written[part].items():
         assert not set(tag.split("-")) & set(re.findall(r"\w+", " ".join(phrases))), tag
     # Four of the actions were captured in the normal style only.
-    style = "normal" if part == "reported" else "active"
+    style = "active" if part == "tuning" else "normal"
     ranked = sorted(takes, key=lambda take: (take.style != style, take.collection != "dataset-2"))
     chosen = [next(take for take in ranked if take.action == tag) for tag in written[part]]
     candidates = [Candidate((key(take.action),), movements(measure(take.points, FPS))) for take in chosen]
@@ -85,6 +85,7 @@ def main() -> None:
         print(f"{name}:", " | ".join(f"{score:.3f}" for score in np.mean(scores, axis=0)))
 
     written, absent, candidates = phrasings(takes, "reported")
+    encoder = Encoder()
     asked = [(phrase, index) for index, phrases in enumerate(written.values()) for phrase in phrases]
     print(f"Phrasings that pick the right action (target 0.8, chance {1 / len(written):.1f})")
     for name, offered in {
@@ -92,9 +93,9 @@ def main() -> None:
         "tags alone": [replace(candidate, movements=()) for candidate in candidates],
         "descriptions alone": [replace(candidate, tags=()) for candidate in candidates],
     }.items():
-        found = matches([phrase for phrase, _ in asked], offered)
+        found = matches([phrase for phrase, _ in asked], offered, encoder)
         missed = [phrase for (phrase, index), best in zip(asked, found, strict=True) if best[:1] != [index]]
-        refused = sum(not best for best in matches(absent, offered))
+        refused = sum(not best for best in matches(absent, offered, encoder))
         print(f"{name}: {len(asked) - len(missed)} of {len(asked)}, {found.count([])} refused; missed {missed}")
         print(f"  absent actions refused: {refused} of {len(absent)}")
 

@@ -101,12 +101,10 @@ class TextRule(_ReadsTags):
 
     @classmethod
     def execute(cls, text: str, idle: float, rules: tuple["Rule", ...] = ()) -> io.NodeOutput:
-        from ..vmg.actions.meaning import model_folder
+        from ..vmg.actions.meaning import Encoder
         from ..vmg.search.rules.text import TextRule
 
-        rule = TextRule(read_script(text), idle, _silent(rules))
-        model_folder(HostProgress())
-        return io.NodeOutput((*rules, rule))
+        return io.NodeOutput((*rules, TextRule(read_script(text), idle, _silent(rules), Encoder(HostProgress()))))
 
 
 def _silent(rules: tuple["Rule", ...]) -> bool:

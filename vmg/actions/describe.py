@@ -28,6 +28,7 @@ WORDINGS = {
     "spread": ("holds {arm} out to the side", "spreads {arm} wide", "points to the side"),
     "reach": ("reaches forward with {arm}", "points ahead", "holds out {hand}"),
     "punch": ("punches with {hand}", "thrusts {arm} forward"),
+    "chop": ("swings {arm} down hard", "chops downward"),
     "clap": ("claps", "applauds"),
     "face": ("brings {hand} to the face", "touches the head"),
     "gesture": ("gestures with {hand}", "moves {hand} while talking"),
@@ -144,16 +145,27 @@ def _arm(body: Body, index: int) -> dict[str, list[range]]:
             waves += [frames] * bool(np.ptp(body.crouch[frames]) < 0.3)  # not hands that hold a weight
     level = np.abs(up) < 0.5 * length
     reaches = _episodes(level * forward / length, 0.75, 0.55)
-    thrust = np.gradient(forward) * body.fps
-    punches = [f for f in reaches if len(f) < 0.6 * body.fps and thrust[max(f.start - 2, 0) : f.stop].max() > 3]
+    stretch, moment = np.linalg.norm(hand, axis=1) / length, round(0.3 * body.fps)
+    punches = [
+        frames
+        for frames in _episodes(level * stretch, 0.9, 0.75)
+        if len(frames) < 0.7 * body.fps and stretch[max(frames.start - moment, 0) : frames.start + 1].min() < 0.55
+    ]
+    chops = [
+        frames
+        for frames in _episodes(-np.gradient(up) * body.fps, 6, 1)
+        if up[frames.start] > 0.2 and up[frames[-1]] < -0.3 and forward[frames].max() > 0.6 * length
+    ]
+    waves = [a for a in waves if not any(_overlap(a, b) for b in punches)]
     nose = body.head * [1 - 2 * index, 1, 1] - [0.33, 0, 0]
     lifts = _episodes(np.minimum(up + 0.3, up - elbow[:, UP] - 0.15), 0.2, 0)
     others = {
         "raise": [frames for frames in lifts if up[frames].max() > 0.4],
         "lift": [frames for frames in lifts if up[frames].max() <= 0.4],
-        "spread": [f for f in _episodes(level * out / length, 0.7, 0.5) if len(f) > 0.5 * body.fps],
-        "reach": [f for f in reaches if len(f) > 0.5 * body.fps and f not in punches],
+        "spread": [f for f in _episodes(level * out / length, 0.7, 0.5) if len(f) > 0.7 * body.fps],
+        "reach": [f for f in reaches if len(f) > 0.7 * body.fps],
         "punch": punches,
+        "chop": chops,
         "face": [f for f in _episodes(-np.linalg.norm(hand - nose, axis=1), -0.4, -0.5) if len(f) > 0.3 * body.fps],
     }
     calm = {kind: [a for a in runs if not any(_overlap(a, b) for b in waves)] for kind, runs in others.items()}

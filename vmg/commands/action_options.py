@@ -19,7 +19,7 @@ def rules(args: argparse.Namespace, progress: Progress) -> list["Rule"]:
     if args.actions is None and args.text is None:
         return []
     from ..actions.labels import read_labels, tag_files
-    from ..actions.meaning import model_folder
+    from ..actions.meaning import Encoder
     from ..actions.script import read_script
     from ..library.folders import video_files
     from ..search.rules.action import ActionRule
@@ -30,6 +30,5 @@ def rules(args: argparse.Namespace, progress: Progress) -> list["Rule"]:
     still = not any(getattr(args, name, None) for name in ("music", "bpm", "speech"))
     found: list[Rule] = [] if args.actions is None else [ActionRule(read_script(args.actions), still=still)]
     if args.text is not None:
-        found.append(TextRule(read_script(args.text), still=still))
-        model_folder(progress)
+        found.append(TextRule(read_script(args.text), still=still, encoder=Encoder(progress)))
     return found

@@ -1,11 +1,12 @@
 """Perform what a sentence says: each clause picks footage by the meaning of its tags and of its measured movements."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from ...actions.describe import movements
 from ...actions.idling import IDLE, stillest
 from ...actions.labels import key
-from ...actions.meaning import Candidate, matches
+from ...actions.meaning import Candidate, Encoder, matches
 from ...actions.tags import bodies, named, segments
 from ...errors import UserError
 from ...library.library import Library
@@ -16,12 +17,15 @@ _MEDLEY = 5.0  # a longer segment with several movements also offers each by its
 _RUN_UP = 0.5  # seconds before and after such a movement
 
 
+@dataclass(frozen=True, eq=False)
 class TextRule(ActionRule):
+    encoder: Encoder = field(default_factory=Encoder)
+
     def choices(self, library: Library) -> dict[str, tuple[range, ...]]:
         runs, candidates = zip(*_candidates(library), strict=True)
         clauses = list(dict.fromkeys(step.words for step in self.steps))
         choices = {}
-        for clause, best in zip(clauses, matches(clauses, candidates), strict=True):
+        for clause, best in zip(clauses, matches(clauses, candidates, self.encoder), strict=True):
             if not best and key(clause) not in IDLE:
                 shown = dict.fromkeys(words for candidate in candidates for words in candidate.summary())
                 raise UserError(
@@ -41,8 +45,9 @@ def _candidates(library: Library) -> Iterator[tuple[range, Candidate]]:
     for part, body in zip(found, bodies(library, found), strict=True):
         yield part.nodes, Candidate((), moves := movements(body))
         if len(body) > _MEDLEY * library.fps and len(moves) > 2:
-            for move, frames in ((move, frames) for move in moves for frames in move.times):
-                yield part.nodes[max(frames.start - margin, 0) : frames.stop + margin], Candidate((), [move])
+            for move in moves:
+                for frames in move.times:
+                    yield part.nodes[max(frames.start - margin, 0) : frames.stop + margin], Candidate((), [move])
 
 
 def _same(a: range, b: range) -> bool:
