@@ -30,9 +30,13 @@ def optical_flow(
     return search.calc(np.ascontiguousarray(first), np.ascontiguousarray(second), None)[:height, :width]
 
 
-@lru_cache(maxsize=4)
 def grid(width: int, height: int) -> np.ndarray:
-    """Each pixel's own position."""
+    """Each pixel's own position. Treat it as read-only."""
+    return _grid(1 << (width - 1).bit_length(), 1 << (height - 1).bit_length())[:height, :width]
+
+
+@lru_cache(maxsize=8)
+def _grid(width: int, height: int) -> np.ndarray:
     return np.dstack(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)))
 
 

@@ -13,6 +13,7 @@ from ..compiled import kernel
 
 _FAR = np.float32(np.inf)
 _JUMPED = 3
+_BLOCK = 24  # nodes
 
 
 @dataclass(frozen=True)
@@ -139,41 +140,71 @@ def _forward(
     """The last frame's values; how each state was reached; and what each jump offered on arriving at each frame."""
     count, (rows, width), level = len(node_costs), values.shape, division - slowest
     choices = np.empty((count, rows, width), np.int8)
-    choices[0] = 1
     offers = np.full((count + (duration.max() if len(duration) else 0), len(duration)), _FAR)
     here, spare, nowhere = np.full(width, _FAR), np.full(values.shape, _FAR), np.full(width, _FAR)
+    block, fastest = _BLOCK * division, slowest + rows - 1
+    reached = np.zeros(-(-width // block) + 1, np.bool_)  # blocks of nodes that no path has come to are skipped
+    for index in range(len(reached) - 1):
+        reached[index] = values[:, index * block : (index + 1) * block].min() < _FAR
     for frame in range(count):
-        _spread(node_costs[frame], slots, division, off_frame_cost, here)
-        if frame == 0:
-            values += here
-        else:
-            for row in range(rows):
-                step = slowest + row
-                slower = values[row - 1] if row else nowhere
-                faster = values[row + 1] if row < rows - 1 else nowhere
-                costs, found, chosen = here[step:], spare[row, step:], choices[frame, row, step:]
-                _advance(slower, values[row], faster, change_cost, speed_costs[frame, row], costs, found, chosen)
-            values, spare = spare, values
-            for jump in range(len(resume)):
-                arrival = offers[frame, jump] + here[resume[jump]]
-                if arrival < values[level, resume[jump]]:
-                    values[level, resume[jump]], choices[frame, level, resume[jump]] = arrival, _JUMPED
+        for index in range(len(reached) - 2):
+            if reached[index] and not reached[index + 1]:
+                reached[index + 1] = values[:, (index + 1) * block - fastest : (index + 1) * block].min() < _FAR
+        for jump in range(len(resume)):
+            if offers[frame, jump] < _FAR:
+                reached[resume[jump] // block] = True
+        first = 0
+        for index in range(len(reached)):
+            if not reached[index]:
+                low, high, first = first * block, min(index * block, width), index + 1
+                if low >= high:
+                    continue
+                nodes = np.searchsorted(slots, low // division), np.searchsorted(slots, high // division)
+                _spread(node_costs[frame], slots, nodes, division, off_frame_cost, here)
+                for row in range(rows):
+                    if frame == 0:
+                        spare[row, low:high], choices[0, row, low:high] = values[row, low:high] + here[low:high], 1
+                        continue
+                    start = max(low, slowest + row)
+                    source = start - slowest - row
+                    _advance(
+                        values[row - 1, source:] if row else nowhere,
+                        values[row, source:],
+                        values[row + 1, source:] if row < rows - 1 else nowhere,
+                        change_cost,
+                        speed_costs[frame, row],
+                        here[start:high],
+                        spare[row, start:high],
+                        choices[frame, row, start:high],
+                    )
+        values, spare = spare, values
+        for jump in range(len(resume)):
+            arrival = offers[frame, jump] + here[resume[jump]]
+            if arrival < values[level, resume[jump]]:
+                values[level, resume[jump]], choices[frame, level, resume[jump]] = arrival, _JUMPED
         for jump in range(len(resume) if frame < count - 1 else 0):
             offers[frame + duration[jump], jump] = values[level, take_off[jump]] + jump_costs[frame, jump]
     return values, choices, offers
 
 
 @kernel
-def _spread(costs: np.ndarray, slots: np.ndarray, division: int, off_frame_cost: np.float32, here: np.ndarray) -> None:
-    """The cost of every place, from those of the nodes."""
-    shares = (np.arange(division) / division).astype(np.float32)
-    for node in range(len(slots)):
+def _spread(
+    costs: np.ndarray,
+    slots: np.ndarray,
+    nodes: tuple[int, int],
+    division: int,
+    off_frame_cost: np.float32,
+    here: np.ndarray,
+) -> None:
+    """The cost of every place from the first of two nodes up to the second, from those of the nodes."""
+    step = np.float32(1 / division)
+    for node in range(*nodes):
         place, cost = np.uint64(slots[node] * division), costs[node]
         here[place] = cost
         if node + 1 < len(slots) and slots[node + 1] == slots[node] + 1:
-            following = costs[node + 1]
+            following, share = costs[node + 1], np.float32(0)
             for part in range(1, division):
-                share = shares[part]
+                share += step
                 here[place + np.uint64(part)] = (np.float32(1) - share) * cost + share * following + off_frame_cost
 
 

@@ -8,7 +8,7 @@ from ..media.colour import Picture
 from ..media.decode import resized
 from .blend import bend, changed_window, joined, mix
 
-_FLOW_PIXELS = 40_000
+_FLOW_PIXELS = 32_000
 _ONE_SOURCE = 0.2  # this near to a frame, it alone is bent
 
 
@@ -22,9 +22,9 @@ def between(first: Picture, second: Picture, share: float) -> Picture:
     near, far = first[window], second[window]
     height, width = near.shape[:2]
     scale = min((_FLOW_PIXELS / (width * height)) ** 0.5, 0.5)
-    axis = telling_axis(near)
-    greys = [resized(cv2.transform(p, axis), round(width * scale), round(height * scale)) for p in (near, far)]
-    flow = optical_flow(greys[0], greys[1], finest=0, stride=4)
+    small = [resized(picture, round(width * scale), round(height * scale)) for picture in (near, far)]
+    axis = telling_axis(small[0])
+    flow = optical_flow(cv2.transform(small[0], axis), cv2.transform(small[1], axis), finest=0, stride=5)
     moved = bend(near, flow * np.float32(-share))
     if share > _ONE_SOURCE:
         moved = mix(moved, bend(far, flow * np.float32(1 - share)), np.full((2, 2), share, np.float32))

@@ -1,0 +1,67 @@
+import gc
+import hashlib
+import http.server
+import threading
+from functools import partial
+from pathlib import Path
+
+import pytest
+from footage import Cancelled, cancel_at
+
+from vmg import assets
+from vmg.errors import UserError
+from vmg.library.scratch import Scratch
+
+CONTENT = bytes(range(256)) * 2000
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    """A file that a server on loopback offers, and that the manifest lists."""
+    (tmp_path / "model.bin").write_bytes(CONTENT)
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        url = f"http://127.0.0.1:{server.server_port}/model.bin"
+        asset = assets.Asset("model.bin", url, "1", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), "", "")
+        monkeypatch.setattr(assets, "manifest", lambda: {asset.name: asset})
+        monkeypatch.setenv("VMG_MODELS", str(tmp_path / "models"))
+        yield tmp_path / "model.bin"
+        server.shutdown()
+
+
+def test_a_missing_or_damaged_file_is_downloaded(published):
+    path = assets.require("model.bin")
+    assert path.read_bytes() == CONTENT
+    path.write_bytes(CONTENT[:99])
+    assert assets.fetch(["model.bin"])[0].read_bytes() == CONTENT
+    published.unlink()
+    assert assets.require("model.bin") == path
+
+
+@pytest.mark.parametrize("fault", [Path.unlink, lambda file: file.write_bytes(CONTENT[:-1])])
+def test_a_failed_download_names_the_file_its_source_and_its_place(published, fault):
+    fault(published)
+    with pytest.raises(UserError) as error:
+        assets.require("model.bin")
+    assert assets.manifest()["model.bin"].url in str(error.value)
+    assert str(assets.models_folder() / "model.bin") in str(error.value)
+    assert not list(assets.models_folder().glob("*"))
+
+
+def test_a_cancelled_download_leaves_nothing(published):
+    with pytest.raises(Cancelled):
+        assets.require("model.bin", cancel_at("Downloading"))
+    assert not list(assets.models_folder().iterdir())
+
+
+def test_scratch_files_go_with_their_names_and_with_dead_processes(tmp_path, monkeypatch):
+    monkeypatch.setenv("VMG_CACHE", str(tmp_path))
+    (left_behind := tmp_path / "scratch" / "ended").mkdir(parents=True)
+    name = Scratch.new(".mp4")
+    path = Path(str(name))
+    path.touch()
+    gc.collect()
+    assert path.exists() and not left_behind.exists()
+    del name
+    assert not path.exists()
