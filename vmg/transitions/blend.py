@@ -27,10 +27,12 @@ def joined(planes: Planes) -> Picture:
     return cv2.insertChannel(planes[0], picture, 0)
 
 
-def mix(one: Planes, other: Planes, share: np.ndarray) -> Planes:
+def mix(one: Planes, other: Planes, share: np.ndarray, keep_detail: bool = True) -> Planes:
     """`share` is the other's, as a float32 map of any size. Fine detail keeps the energy that it had in the two."""
     shares = [cv2.resize(share, plane.shape[1::-1]) for plane in one]
     sharp, half = (cv2.blendLinear(a, b, 1 - s, s) for a, b, s in zip(one, other, shares, strict=True))
+    if not keep_detail:
+        return sharp, half
     gain = cv2.resize(cv2.blur(_lost_detail(one[0], other[0], shares[0]), (3, 3)), sharp.shape[::-1])
     _sharpen(sharp.ravel(), cv2.blur(sharp, (5, 5)).ravel(), gain.ravel())
     return sharp, half
