@@ -12,6 +12,7 @@ import numpy as np
 from ..graph.graph import MotionGraph, hold_frames
 from ..graph.jumps import Jumps
 from ..progress import Progress
+from .echoes import Echoes
 from .path import Transition
 from .prices import CHANGE, OFF_FRAME, History, Prices, Settings
 from .routes import Routes
@@ -55,6 +56,7 @@ class Planner:
         self.prices = Prices(self.library, len(self.jumps), settings)
         self._wants, self._traits = (costs.wants / self.library.fps).astype(np.float32), costs.traits.astype(np.float32)
         self._slow = np.zeros(len(costs.wants)) if costs.slow is None else costs.slow
+        self._echoes = None if costs.echo is None else Echoes(graph, self.jumps, costs.echo)
 
     def plan(self, loop_at: int | None, progress: Progress, history: History | None = None) -> Passage | None:
         """Positions for every frame of the costs, and the transitions. A loop starts and ends at the given node."""
@@ -122,8 +124,8 @@ class Planner:
         jump_costs[: max(earliest - window.start, 0)] = np.inf
         node_costs = wants @ traits.T
         node_costs[0] += self.prices.opening * (start is None)
-        if self.costs.echo is not None and (echo := self.costs.echo.take(frames, mode="clip")).max() >= 0:
-            echoes, out = self.prices.of_echoes(history, echo, frames[0]), jumps.length // 2
+        if self._echoes and (echoes := self._echoes.costs(history, frames, traits[:, -1])) is not None:
+            out = jumps.length // 2
             resumed = echoes[np.minimum(np.arange(count)[:, None] + duration, count - 1), jumps.landing + holds]
             inside_window = np.minimum(duration - 1, count - 1 - np.arange(count)[:, None])
             jump_costs += out * echoes[:, jumps.take_off] + (inside_window - out).clip(0) * resumed
@@ -150,7 +152,7 @@ class Planner:
             duration,
             jump_costs,
             start,
-            np.where(ends, 0, np.inf),
+            np.where(ends, self._echoes.outlook(history, frames[-1]) if self._echoes and left else 0, np.inf),
             overrun,
             leg.surveyed or (not left and (leg.open_end or routes is not None)),
         )

@@ -17,7 +17,6 @@ _JUMP, _SEAM = 0.2, 3.0  # the cost of any jump, and per unit of its squared dif
 _SAME_JUMP = 0.5  # more, for each time that it was taken before
 _FADING = 20.0  # seconds in which the extra cost of freshly shown footage falls to 1/e
 RETIMING, OFF_FRAME, CHANGE = 4.0, 0.1, 0.003  # per second of squared log speed, and between frames; per change
-_ECHO, _ECHO_SLACK = 3.0, 0.5  # per second: the gain from repeating footage as asked; seconds by which it may be off
 _OPENING = 6.0  # how strongly the seed chooses where in the footage to begin
 _WHIM = 0.3  # per second: the spread of the seeded preferences
 
@@ -62,12 +61,6 @@ class Prices:
         """Besides what the rules ask."""
         freshness = np.exp((history.last_shown - now) / (_FADING * self._fps))
         return self._whim + self._settings.repetition * (1.5 * np.log2(1 + history.shown) + freshness) / self._fps
-
-    def of_echoes(self, history: History, echo: np.ndarray, now: int) -> np.ndarray:
-        """[frames, nodes]: footage near what these earlier frames showed is a gain, however often it was shown."""
-        wanted = np.array([history.planned.get(frame, np.nan) if frame >= 0 else np.nan for frame in echo], np.float32)
-        off = (np.arange(len(history.shown), dtype=np.float32) - wanted[:, None]) / (_ECHO_SLACK * self._fps)
-        return np.fmax(1 - off**2, 0) * -(_ECHO / self._fps + self.of_nodes(history, now)).astype(np.float32)
 
     def of_jumps(self, jumps: Jumps, history: History) -> np.ndarray:
         taken = np.zeros(len(jumps))
