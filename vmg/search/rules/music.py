@@ -14,7 +14,7 @@ from ...media.audio import Sound
 from ...music import Music, listen
 from ...progress import Progress, silent
 from .movement import ranks, smooth
-from .rule import Costs, squared_difference
+from .rule import Costs, Echo, squared_difference
 
 _TOLERANCE = 0.05  # seconds between a beat and a rest that still look together
 _SMOOTHING = 1 / 12  # seconds; quicker changes of speed are not seen as rests
@@ -29,7 +29,7 @@ class MusicRule:
     sound: Sound
     beat: float = 1.0  # weights
     energy: float = 1.0
-    phrases: bool = True  # a phrase that returns brings back its moves
+    phrases: float = 1.0
     pace: Pace = Pace.AUTO
     beats: np.ndarray | None = None  # the user's own, in seconds
     progress: Progress = silent
@@ -58,7 +58,7 @@ class MusicRule:
         pulses = [1.0 * _pulses(beats, times, fps), 0.5 * _pulses(between, times, fps)]
         wants = np.column_stack([self.energy * wants, *(self.beat * pulse for pulse in pulses)])
         traits = np.column_stack([traits, 1 - _rests(speed, fps, _EASING), _rests(speed, fps, -_EASING)])
-        echo = _echo(self.music.reprises, times, library) if self.phrases else None
+        echo = _echo(self.music.reprises, times, library, self.phrases) if self.phrases else None
         if not (self.beat and steady.any()):
             return Costs(wants, traits, echo=echo)
         count = np.interp(times - 0.5 / fps, beats, np.arange(len(beats)))  # a frame's speed is that of the step to it
@@ -74,15 +74,17 @@ class MusicRule:
         return np.hstack([lively[0], 0.6 * busy[0]]), np.hstack([lively[1], busy[1]])
 
 
-def _echo(reprises: list[Reprise], times: np.ndarray, library: Library) -> np.ndarray | None:
-    """The most faithful returns first, for as long as the result stays varied."""
+def _echo(reprises: list[Reprise], times: np.ndarray, library: Library, weight: float) -> Echo | None:
+    """The most faithful returns first, for as long as the result stays varied. They count for most, too."""
+    gain = np.zeros(len(times))
     echo, allowance = np.full(len(times), -1), max(round(_ECHOED * len(times)), len(times) - len(library))
     for reprise in reprises:
         frames = np.arange(*np.searchsorted(times, [reprise.start, reprise.stop]))[:allowance]
         if len(frames) >= 3 * library.fps:
             echo[frames] = np.maximum(frames - round(reprise.lag * library.fps), -1)
+            gain[frames] = weight * np.interp(reprise.likeness, [0.55, 0.9], [0.5, 2.5])
             allowance -= len(frames)
-    return echo if (echo >= 0).any() else None
+    return Echo(echo, gain) if (echo >= 0).any() else None
 
 
 def _rests(speed: np.ndarray, fps: float, easing: float) -> np.ndarray:

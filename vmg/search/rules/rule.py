@@ -10,6 +10,14 @@ from ...media.audio import Sound
 
 
 @dataclass(frozen=True, eq=False)
+class Echo:
+    """Asks for footage to be repeated."""
+
+    earlier: np.ndarray  # [T]: the output frame whose footage this one should repeat, or -1
+    gain: np.ndarray  # [T]: per second of doing so
+
+
+@dataclass(frozen=True, eq=False)
 class Costs:
     """Showing node n in output frame t costs `wants[t] @ traits[n]`, per second.
 
@@ -20,7 +28,7 @@ class Costs:
     wants: np.ndarray  # [T, K]
     traits: np.ndarray  # [N, K]
     slow: np.ndarray | None = None  # [T]: the cost per second of the log of the speed; None forbids retiming
-    echo: np.ndarray | None = None  # [T]: the earlier output frame whose footage this one should repeat, or -1
+    echo: Echo | None = None
 
     @classmethod
     def none(cls, library: Library, times: np.ndarray) -> "Costs":
