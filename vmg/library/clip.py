@@ -63,7 +63,7 @@ class Clip:
 
 def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Clip:
     """Track the person through the video, or take the result from the cache. A clip with nobody in it has no shots."""
-    video = probe(source.path)
+    video = probe(source.path, progress)
     frames = source.frames(video)
     scanned = range(len(video)) if 2 * len(frames) >= len(video) else frames  # so that adjusting a trim is free
     key = f"{digest(video.path, progress)[:32]}-{scanned.start}-{scanned.stop}-{person}-v{VERSION}"

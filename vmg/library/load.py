@@ -37,7 +37,7 @@ def load_library(
     clips, notes = [], []
     for source in dict.fromkeys(sources):
         try:
-            end = min(source.end, probe(source.path).duration) - trim_end if trim_end else source.end
+            end = min(source.end, probe(source.path, progress).duration) - trim_end if trim_end else source.end
             clips.append(_usable(analyse(replace(source, start=source.start + trim_start, end=end), person, progress)))
         except FootageError as error:
             notes.append(str(error))

@@ -10,6 +10,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from ..errors import FootageError
+from ..progress import Progress, silent
 from .colour import BT709, Colour, matrix_shown
 from .container import open_media
 from .hdr import HLG, PQ
@@ -73,7 +74,7 @@ def file_state(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def probe(path: Path) -> Video:
+def probe(path: Path, progress: Progress = silent) -> Video:
     """Read the file's packets, which is quick, and its first frame. Headers are not trusted for length or rate."""
     with open_media(path) as container:
         stream = _picture_stream(container, path)
@@ -82,6 +83,8 @@ def probe(path: Path) -> Video:
             for packet in container.demux(stream):
                 if packet.size and not packet.is_discard:
                     packets.append((packet.dts if by_storage else packet.pts, packet.is_keyframe))
+                if len(packets) % 500 == 499:
+                    progress(f"Opening {path.name}", packet.pos or 0, container.size)
                 if first is None:
                     first = next(iter(packet.decode()), None)
         except av.FFmpegError as error:
