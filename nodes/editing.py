@@ -27,7 +27,7 @@ class KeyframeRule(io.ComfyNode):
         inputs = [
             io.String.Input(
                 "keyframes",
-                default="0=3.2, 6=17.5",
+                default="0=40, 6=4, 12=11",
                 multiline=True,
                 tooltip="The result's time = the footage's, such as: 0=3.2, 0:04=walk.mp4@17.5, end=image 1",
             ),
@@ -80,7 +80,7 @@ class ReplaceRange(io.ComfyNode):
                 GraphSocket.Input("graph", tooltip="The graph that the path was found in."),
                 PathSocket.Input("path", tooltip="From Rule Search, or another Replace Range."),
                 RulesSocket.Input("rules", optional=True, tooltip="What the new part should follow, such as the song."),
-                io.String.Input("replace", default="5-10", tooltip="Times in the result, such as 5-10 or 1:02-end."),
+                io.String.Input("replace", default="5-15", tooltip="Times in the result, such as 5-15 or 1:02-end."),
                 seed_input(),
             ],
             outputs=path_outputs(),

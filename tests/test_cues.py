@@ -22,6 +22,7 @@ from vmg.media.decode import Reader
 from vmg.search.cues import END, Cue
 from vmg.search.moments import Moment
 from vmg.search.rules.keyframes import KeyframeRule
+from vmg.search.rules.rule import Costs
 from vmg.search.search import search
 from vmg.search.stills import Still
 
@@ -135,9 +136,29 @@ def test_cues_that_do_not_fit_are_refused(graph):
         search(graph, [KeyframeRule.parse("9=3")], 5)
 
 
-def test_short_clips_follow_each_other_whole(dancer, tmp_path):
-    library = load_library([cut(dancer, tmp_path / f"{n}.mkv", range(n, n + 40)) for n in (0, 45, 90)])
-    graph, whole = build_graph(library), [range(shot.start, shot.stop) for shot in library.shots]
+@pytest.fixture(scope="module")
+def short_clips(dancer, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("short")
+    library = load_library([cut(dancer, folder / f"{n}.mkv", range(n, n + 40)) for n in (0, 45, 90)])
+    return build_graph(library), [range(shot.start, shot.stop) for shot in library.shots]
+
+
+def test_with_nothing_to_idle_on_the_person_waits(short_clips):
+    graph, whole = short_clips
+
+    class Strict(Asks):
+        def costs(self, library, times):
+            inside = np.minimum(np.arange(len(library)) - library.shot_start, 5)
+            return Costs(np.ones((len(times), 1)), inside[:, None] * 1.0)
+
+    path = search(graph, [Strict((Cue((whole[0],), "one", 3), Cue((whole[2],), "two", 9)))], 15)
+    check(path, graph, known_jumps=False)
+    assert len(path) == 375 and [cue.frames.start for cue in path.cues] == [75, 225]
+    assert np.isfinite(path.positions).sum() == len(whole[0]) + len(whole[2]) + 2
+
+
+def test_short_clips_follow_each_other_whole(short_clips):
+    graph, whole = short_clips
     for order in [(0, 1, 2), (2, 1, 0), (1, 1, 1)]:
         path = search(graph, [Asks(tuple(Cue((whole[i],), str(i)) for i in order))])
         check(path, graph, known_jumps=False)

@@ -134,15 +134,17 @@ class Beam:
         lattice, jumps, paths = self._lattice, self._jumps, self._paths.copy()
         paths[_PARENT] = np.arange(paths.shape[1])
         free, forced = np.flatnonzero(paths[_FORCED] == 0), np.flatnonzero(paths[_FORCED])
-        change = np.r_[np.repeat([0, -1, 1], len(free)), np.zeros(len(forced), int)]
-        played = paths[:, np.r_[np.tile(free, 3), forced]]
+        change = np.repeat([0, -1, 1, 0], [len(free)] * 3 + [len(forced)])
+        played = paths.take(np.concatenate([free, free, free, forced]), 1)
         played[_SPEED] += change
         played[_PLACE] += played[_SPEED]
         row = played[_SPEED] - lattice.slowest
         possible = (row >= 0) & (row < len(speed_costs))
-        row = row.clip(0, len(speed_costs) - 1)
-        room = self._last_exit[(paths[_PLACE, played[_PARENT]] // lattice.division).clip(0)] - played[_PLACE]
-        possible &= (played[_FORCED] > 0) | (room >= 0) & self._can_stop[room.clip(0, len(self._can_stop) - 1), row]
+        row *= possible
+        room = self._last_exit.take((played[_PLACE] - played[_SPEED]) // lattice.division, mode="clip") - played[_PLACE]
+        possible &= (played[_FORCED] > 0) | (room >= 0) & self._can_stop[
+            np.minimum(abs(room), len(self._can_stop) - 1), row
+        ]
         played[_JUMP, played[_FORCED] == 0] = -1
         played[_FORCED] -= played[_FORCED] > 0
         played_costs = speed_costs[row] + CHANGE * np.abs(change)
@@ -156,8 +158,8 @@ class Beam:
         jumped[_PLACE], jumped[_JUMP] = (jumps.landing[jump] - length) * lattice.division, jump
         jumped[_FORCED] = length + self._hold
         fares = self._fares[jump] + ENDING_MID_JUMP * (self._seen + length >= (self._count or np.inf))
-        found = np.hstack([played[:, possible], jumped])
-        return found, self._costs[found[_PARENT]] + np.r_[played_costs[possible], fares]
+        found = np.hstack([played.compress(possible, 1), jumped])
+        return found, self._costs[found[_PARENT]] + np.concatenate([played_costs[possible], fares])
 
     def _step(self, wants: np.ndarray, traits: np.ndarray, speed_costs: np.ndarray) -> None:
         paths, costs = self._successors(speed_costs) if self._seen else (self._paths, self._costs)
@@ -167,8 +169,8 @@ class Beam:
         to_landing = np.where(jump >= 0, jumps.landing[jump] - low, 0)
         leaving = to_landing > (jumps.length[jump] + 1) // 2
         shown = np.where(leaving, jumps.take_off[jump] + jumps.length[jump] + 1 - to_landing, low)
-        pair = np.stack([shown, shown + high - low]).clip(0, len(traits) - 1)
-        here, there = traits[pair] @ wants + self._extra[pair]
+        pair = np.array([shown, shown + high - low])
+        here, there = traits.take(pair, 0, mode="clip") @ wants + self._extra.take(pair, mode="clip")
         costs = costs + here + (there - here) * part / division + OFF_FRAME / self._fps * (part > 0)
         if self._seen + 1 == self._count:  # so that another search can go on from here
             costs += _UNSETTLED * ((part > 0) | (speed != division))
@@ -193,7 +195,7 @@ class Beam:
         keys = ((place * 16 + speed) * 4096 + forced) * (len(jumps) + 1) + jump + 1
         unique = np.unique((keys * len(self._marks) + stage)[order], return_index=True)[1]
         kept = order[np.sort(unique)[:_WIDTH]]
-        self._paths, self._costs = paths[:, kept], costs[kept]
+        self._paths, self._costs = paths.take(kept, 1), costs[kept]
         self._trail.append(self._paths.copy())
         self._seen += 1
 
@@ -201,10 +203,10 @@ class Beam:
         """The best path's oldest open frame. Paths that differ there are dropped."""
         ancestors = np.arange(self._paths.shape[1])
         for paths in list(self._trail)[:0:-1]:
-            ancestors = paths[_PARENT, ancestors]
+            ancestors = paths[_PARENT][ancestors]
         index, agree = self._seen - len(self._trail), ancestors == ancestors[0]
         place, _, jump = self._trail.popleft()[:_FORCED, ancestors[0]]
-        self._paths, self._costs = self._paths[:, agree], self._costs[agree]
+        self._paths, self._costs = self._paths.compress(agree, 1), self._costs[agree]
         if self._trail:
             self._trail[-1] = self._paths.copy()
         frame, position = Frame(index, place / self._lattice.division), place // self._lattice.division

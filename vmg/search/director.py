@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, product
 from math import ceil, inf, isfinite
 
@@ -35,7 +36,8 @@ def tiers(graph: MotionGraph, scripts: Sequence[Sequence[Cue]], loop: bool, prog
     good, hard, library = graph.jumps + graph.extra, graph.hard, graph.library
     actions = [cue for script in scripts for cue in script if not cue.strict]
     if graph.linker and actions:
-        pairs = [*pairwise(actions + actions[:1] * loop), *((cue, cue) for cue in actions if cue.seconds)]
+        alone = [cue for cue in actions if cue.seconds] + actions[:1] + actions[-1:]  # for repeats and pauses
+        pairs = [*pairwise(actions + actions[:1] * loop), *zip(alone, alone, strict=True)]
         edges, middles, near = [], [], _NEAR_EDGE * library.fps
         for one, other in (runs for a, b in pairs for runs in product(a.choices[:_LINKED], b.choices[:_LINKED])):
             end, beginning = library.shot_stop[one[-1]] - 1, library.shot_start[other[0]]
@@ -105,7 +107,7 @@ class Director:
         journey, fps, last = self._journey, self._fps, self.last
         if cue.at is not None and cue.at != END and last is not None and round(cue.at * fps) > last + 1:
             raise UserError(f"“{cue.name}” at {cue.at:g} s comes after the end, at {(last + 1) / fps:.2f} s. Move it.")
-        before = len(journey.positions), len(journey.transitions)
+        mark = journey.mark()
         run = self._reach(cue, following, goes_on)
         first = journey.now
         until = first + round((cue.seconds or 0) * fps) - 1
@@ -126,7 +128,7 @@ class Director:
                     f"“{cue.name}” would end at {(journey.now + 1) / fps:.1f} s, but there are only "
                     f"{(last + 1) / fps:.1f} s to fill. Allow more time, or ask for less."
                 )
-            del journey.positions[before[0] :], journey.transitions[before[1] :]
+            journey.back_to(mark)
             self.played = [played for played in self.played if played.frames.start < first]
             self.notes.append(f"“{cue.name}” is left out: it cannot be reached and played before the end.")
         elif cue.at is not None and cue.at != END and abs(first / fps - cue.at) > _NOTICED:
@@ -142,19 +144,20 @@ class Director:
             alive = journey.planner.reach.alive[run[-1]] or not goes_on
             stuck = not (isfinite(self._onward(run, following)) if following else alive)
             wait = 0 if cue.at is not None else journey.distance(run[0]) / fps
-            return (
-                1000 * stuck + cue.choices.index(run) + wait + 2 * journey.history.shown[run].mean() * (not cue.strict)
-            )
+            stale = 0 if cue.strict else 2 * journey.history.shown[run].mean()
+            return 1000 * stuck + cue.choices.index(run) + wait + stale
 
         runs = sorted(cue.choices, key=rank) if len(cue.choices) > 1 else list(cue.choices)
-        attempts = list(product(range(len(journey.tiers)), runs))
-        for tier, run in attempts:
-            frame = self._frame(cue, run)
-            if frame is None and self.busy + 1 > journey.now + journey.distance(run[0]) and journey.positions:
+        for tier, run in product(range(len(journey.tiers)), runs):
+            frame, soonest = self._frame(cue, run), journey.now + journey.distance(run[0])
+            if frame is None and journey.positions and self.busy >= soonest:
                 frame = self.busy + 1
-            due = min(latest, journey.now + journey.distance(run[0]) + _PATIENCE * fps)
-            due = due if self.last is None else min(due, self.last + 1 - len(run))
-            if journey.hurry(run[0], tier, due) if frame is None else journey.arrive(run[0], frame, tier):
+            if frame is None:
+                due = min(latest, soonest + _PATIENCE * fps, inf if self.last is None else self.last + 1 - len(run))
+                reached = journey.hurry(run[0], tier, due)
+            else:
+                reached = journey.pause_or(partial(journey.arrive, run[0], frame, tier), run[0], frame)
+            if reached:
                 return run
         nearest = min(runs, key=lambda run: journey.distance(run[0]))
         frame, distance = self._frame(cue, nearest), journey.distance(nearest[0])
@@ -164,14 +167,11 @@ class Director:
         if cue.strict and frame is not None:
             raise UserError(self._why_not(cue.name, place, frame, int(distance)))
         if frame is not None:  # as near to its time as it can be
-            soonest = max(frame, journey.now + int(distance))
-            for other, tier in product(
-                range(soonest, soonest + round(3 * fps), ceil(fps / 8)), range(len(journey.tiers))
-            ):
-                if (self.last is None or other + len(nearest) <= self.last + 1) and journey.arrive(
-                    nearest[0], other, tier
-                ):
-                    return nearest
+            first = max(frame, journey.now + int(distance))
+            stop = int(min(first + 3 * fps, inf if self.last is None else self.last + 2 - len(nearest)))
+            tries = product(range(first, stop, ceil(fps / 8)), range(len(journey.tiers)))
+            if any(journey.arrive(nearest[0], other, tier) for other, tier in tries):
+                return nearest
         journey.hurry(nearest[0], -1)
         return nearest
 

@@ -1,5 +1,6 @@
 """The parts of an earlier result that a new one keeps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,8 @@ from .cues import Played
 from .pacing import SETTLING, settled
 from .path import REPORT_VERSION, MotionPath, Transition
 from .planner import Passage
+
+_CHANGED = 0.1  # the share of new footage that makes a replacement worth having
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,22 @@ class Edit:
         if not 0 <= first < stop:
             raise UserError(f"The range to replace must run forwards, within the result's {count / fps:.2f} s.")
         return range(max(first, self.path.loop), min(stop, count - self.path.loop))
+
+
+def first_changed(edit: Edit, attempts: Iterable[MotionPath]) -> MotionPath:
+    """The first that shows other footage in the range, or plays a cue there."""
+    frames = edit.frames
+    before = np.round(edit.path.positions[frames])
+    for path in attempts:
+        shown = np.round(path.positions[frames])
+        known = np.isin(shown[np.isfinite(shown), None] + (-1, 0, 1), before).any(1)
+        if (~known).sum() > _CHANGED * len(known) or set(path.cues) - set(edit.path.cues):
+            return path
+    if np.array_equal(path.positions, edit.path.positions, equal_nan=True):
+        raise UserError("Nothing else fits well between the two ends of that range. Widen it, or ban what it shows.")
+    return replace(
+        path, notes=(*path.notes, "The range shows much the same footage as before. Widen it for more choice.")
+    )
 
 
 def restored(report: Any, library: Library) -> MotionPath:

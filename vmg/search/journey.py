@@ -19,6 +19,7 @@ _WAITING, _DETOUR = 12.0, 3.0  # the cost of each second before a cue that is du
 _RULES = 6.0  # how much the rules' costs count against waiting
 _STRETCHING = 1.0  # the cost of retiming a leg at all
 _CUT_SHORT = 1.0  # of landing just before a target, which holds up the next jump
+_PAUSING = 1.5  # per second: the cost of a link that lasts longer than it needs
 _PRICED = 15.0  # seconds; a longer leg is retimed only if it must be
 
 Wander = Callable[[Leg, History, Progress], Passage | None]
@@ -28,16 +29,17 @@ class Journey:
     """Between legs it stands on a real frame at speed 1, or has not begun."""
 
     def __init__(
-        self, planner: Planner, tiers: Sequence[Jumps], stretch: float, history: History, progress: Progress
+        self,
+        planner: Planner,
+        tiers: Sequence[Jumps],
+        stretch: float,
+        may_pause: bool,
+        history: History,
+        progress: Progress,
     ) -> None:
         """`tiers` are the sets of jumps to try in turn, each holding the one before."""
-        self.planner, self.tiers, self.stretch, self.history, self._progress = (
-            planner,
-            tiers,
-            stretch,
-            history,
-            progress,
-        )
+        self.planner, self.tiers, self.stretch, self.history = planner, tiers, stretch, history
+        self._may_pause, self._progress = may_pause, progress
         self.positions: list[float] = []
         self.transitions: list[Transition] = []
         self.origin = 0  # the output frame of the first position
@@ -58,6 +60,19 @@ class Journey:
         self.transitions += [replace(t, start=t.start + self.now) for t in passage[1]]
         self.positions[-1:] = passage[0].tolist()
 
+    def warnings(self) -> list[str]:
+        """About the jumps that only a later tier has."""
+        good, every = (set(zip(j.take_off, j.landing, strict=True)) for j in (self.tiers[0], self.tiers[-1]))
+        hard, fps = every - good, self.planner.library.fps
+        times = [f"{t.start / fps:.1f} s" for t in self.transitions if t.start >= 0 and (t.take_off, t.landing) in hard]
+        return [f"There was no clean way, so the jumps at these times may show: {', '.join(times)}."] * bool(times)
+
+    def mark(self) -> tuple[int, int]:
+        return len(self.positions), len(self.transitions)
+
+    def back_to(self, mark: tuple[int, int]) -> None:
+        del self.positions[mark[0] :], self.transitions[mark[1] :]
+
     def play(self, run: range, steps: int) -> None:
         positions = run.start + paced(len(run) - 1, steps)
         self.history.note(positions, (), self.now)
@@ -68,10 +83,8 @@ class Journey:
         if not self.positions:
             self.positions = [target]
             return True
-        routes, costs, fps = self.routes(target, tier), self.planner.costs, self.planner.library.fps
-        wants = costs.wants.take(np.arange(round(2 * fps)) + self.now, 0, mode="clip").mean(0)
-        tolls = costs.traits @ wants
-        tolls = (_WAITING + _RULES * (tolls - tolls.min())) / fps
+        routes, fps = self.routes(target, tier), self.planner.library.fps
+        tolls = (_WAITING + _RULES * self._tolls()) / fps
         for owed in self._owed(target):
             starts = self._starts(owed) + owed
             least, most = routes.distances[starts].min(initial=np.inf), latest - self.now - owed
@@ -90,12 +103,13 @@ class Journey:
         routes, steps, fps = self.routes(target, tier), frame - self.now, self.planner.library.fps
         if steps < 0:
             return False
-        give = int(self.stretch * steps + 1e-9)
+        give, tolls = int(self.stretch * steps + 1e-9), self.planner.prices.of_nodes(self.history, self.now)
+        tolls -= np.median(tolls)  # so that no length is favoured
         for owed in self._owed(target):
             lengths = np.arange(max(steps - give, owed), steps + give + 1)
             if not len(lengths):
                 continue
-            starts, tolls = self._starts(owed) + owed, np.zeros(len(routes.shot))
+            starts = self._starts(owed) + owed
             costs = routes.survey(starts, lengths[-1] - owed, self._fares(routes), tolls, round(_PRICED * fps))
             costs = costs[lengths - owed]
             if np.isfinite(costs).any():
@@ -129,6 +143,48 @@ class Journey:
         if passage:
             self.add(passage)
         return passage is not None
+
+    def pause_or(self, attempt: Callable[[], bool], target: int | None, frame: int) -> bool:
+        """Make the attempt to fill the time until a frame, unless the rules would much rather see the person wait.
+
+        Short clips have nothing to idle on but other actions. There, a link between two clips takes up the time.
+        """
+        pause, mark, tolls = self._pause(target, frame), self.mark(), self._tolls()
+        done = attempt()
+        if pause is None:
+            return done
+        shown, (link,) = np.array(self.positions[mark[0] :]), pause[1]
+        shown = shown[np.isfinite(shown)].astype(int)
+        if not done or (len(shown) and tolls[shown].mean() > tolls[[link.take_off, link.landing]].min() + _PAUSING):
+            self.back_to(mark)
+            self.add(pause)
+        return True
+
+    def _pause(self, target: int | None, frame: int) -> Passage | None:
+        """To this shot's end, and slowly on to the beginning of the target's. Either end may be this same shot."""
+        shot, links, here = (
+            self.planner.graph.shot,
+            self.tiers[0],
+            int(self.positions[-1]) if self.positions else target,
+        )
+        if not self._may_pause or here is None:
+            return None
+        end = int(np.searchsorted(shot, shot[here] + 1)) - 1
+        beginning = int(np.searchsorted(shot, shot[here if target is None else target]))
+        before = np.arange(here if self.positions else end, end + 1)
+        after = np.arange(beginning, (beginning if target is None else target) + 1)
+        length = frame - self.now + 1 - len(before) - len(after)
+        if not ((links.take_off == end) & (links.landing == beginning) & (links.length <= length)).any():
+            return None
+        return np.r_[before, np.full(length, np.nan), after], [
+            Transition.within(shot, len(before), length, end, beginning)
+        ]
+
+    def _tolls(self) -> np.ndarray:
+        """Per node and second: what the rules ask at present, over the least."""
+        costs, soon = self.planner.costs, self.now + np.arange(round(2 * self.planner.library.fps))
+        tolls = costs.traits @ costs.wants.take(soon, 0, mode="clip").mean(0)
+        return tolls - tolls.min()
 
     def _owed(self, target: int | None) -> list[int]:
         """The frames that the present shot still needs. Where nothing else works, a target excuses them."""

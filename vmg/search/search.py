@@ -1,6 +1,7 @@
 """From a graph and rules to a path."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from ..progress import Progress, silent
 from .beam import beam_fill
 from .cues import END, Cue
 from .director import Director, allowed, tiers
-from .editing import Edit, head, tail
+from .editing import Edit, first_changed, head, tail
 from .journey import Journey
 from .loops import plan_loop
 from .path import MotionPath, Transition
@@ -104,10 +105,14 @@ def takes(
         if plain_loop and count:
             path = plan_loop(planner, count, history, progress)
         else:
-            journey = Journey(
-                planner, tiers(graph, scripts, request.loop, progress), request.stretch, history, progress
-            )
-            path = _edited(journey, scripts, request, edit) if edit else _directed(journey, scripts, request, count)
+            jumps, may_pause = tiers(graph, scripts, request.loop, progress), bool(cues) and sound is None
+            journey = partial(Journey, planner, stretch=request.stretch, may_pause=may_pause, progress=progress)
+            if edit:
+                # Harder jumps get their turn if the good ones lead through the same footage again.
+                journeys = (journey(jumps[tier:], history=deepcopy(history)) for tier in range(len(jumps)))
+                path = first_changed(edit, (_edited(each, scripts, request, edit) for each in journeys))
+            else:
+                path = _directed(journey(jumps, history=history), scripts, request, count)
         seen[np.unique(path.positions[np.isfinite(path.positions)]).astype(int)] += 1
         yield replace(path, sound=sound)
 
@@ -178,18 +183,15 @@ def _edited(journey: Journey, scripts: list[list[Cue]], request: Request, edit: 
     else:
         _wander(journey, request, last, request.open_end, required=True)
     director.played += [cue for cue in old.cues if cue.frames.stop <= frames.start or cue.frames.start >= frames.stop]
-    path = _path(journey, director, len(old), old.loop)
-    if np.array_equal(path.positions, old.positions, equal_nan=True):
-        raise UserError("Nothing else fits well between the two ends of that range. Widen it, or ban what it shows.")
-    return replace(path, engine=old.engine)
+    return replace(_path(journey, director, len(old), old.loop), engine=old.engine)
 
 
 def _wander(journey: Journey, request: Request, frame: int, open_end: bool, required: bool) -> None:
     fill = journey.planner.fill
     if request.solver == SolverName.BEAM:
         fill = partial(beam_fill, journey.planner, request.look_ahead)
-    if not journey.wander(frame, fill, open_end) and required:
-        remedy = "Make the earlier part with an open end" if request.after and journey.now < 25 else "Ask for less time"
+    if not journey.pause_or(partial(journey.wander, frame, fill, open_end), None, frame) and required:
+        remedy = "Make the earlier part with an open end" if request.after else "Ask for less time"
         raise UserError(
             f"The footage runs out after {max(journey.now, 0) / journey.planner.library.fps:.1f} s, with no jump to go "
             f"on by. {remedy}, or lower the strictness."
@@ -208,6 +210,6 @@ def _path(journey: Journey, director: Director, count: int, loop: bool) -> Motio
         np.array(journey.positions[-journey.origin :][:count], float),
         tuple(from_zero(t) for t in journey.transitions if t.stop > 0 and t.start < count),
         cues=tuple(sorted(director.played, key=lambda played: played.frames.start)),
-        notes=tuple(director.notes),
+        notes=(*director.notes, *journey.warnings()),
         loop=loop,
     )

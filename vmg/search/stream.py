@@ -15,7 +15,7 @@ from .director import allowed
 from .path import MotionPath
 from .prices import History, Settings
 from .rules.rule import Costs, Rule
-from .search import Request, combined, restricted
+from .search import Request, restricted
 from .solver import RETIMED, STEADY
 
 _CONTEXT = 8.0  # seconds of sound that a rule hears
@@ -54,7 +54,7 @@ class Stream:
 
     def advance(self, seconds: float) -> list[Frame]:
         """Let time pass."""
-        return self._push(combined(self._rules, self._graph, self._times(seconds)))
+        return self._push(Costs.none(self._graph.library, times := self._times(seconds)), times)
 
     def hear(self, sound: Sound, rule: Callable[[Sound], Rule]) -> list[Frame]:
         """The next piece of a sound, to follow by a rule such as `MusicRule`, which hears the last few seconds."""
@@ -67,11 +67,11 @@ class Stream:
         before = int((heard.duration - (self._seconds - times[0])) * self._fps + 1e-6)
         since = times[0] - self._seconds + heard.duration + np.arange(-before, len(times)) / self._fps
         live = rule(heard).costs(self._graph.library, since)[np.arange(before, len(since))]
-        return self._push(live + combined(self._rules, self._graph, times))
+        return self._push(live, times)
 
     def push(self, costs: Costs) -> list[Frame]:
         """Give the costs of the next frames yourself, one row of wants for each."""
-        return self._push(costs + combined(self._rules, self._graph, self._times(len(costs.wants) / self._fps)))
+        return self._push(costs, self._times(len(costs.wants) / self._fps))
 
     def finish(self) -> list[Frame]:
         """Make the frames of the look-ahead final too."""
@@ -90,8 +90,9 @@ class Stream:
         first, self._count = self._count, max(int(np.ceil(self._seconds * self._fps - 1e-3)), self._count)
         return np.arange(first, self._count) / self._fps
 
-    def _push(self, costs: Costs) -> list[Frame]:
-        return self._noted(self._beam.push(costs))
+    def _push(self, costs: Costs, times: np.ndarray) -> list[Frame]:
+        standing = (rule.costs(self._graph.library, times) for rule in self._rules)
+        return self._noted(self._beam.push(sum(standing, costs))) if len(times) else []
 
     def _noted(self, frames: list[Frame]) -> list[Frame]:
         self._frames += frames
