@@ -136,13 +136,11 @@ def _arm(body: Body, index: int) -> dict[str, list[range]]:
     waves = []
     for frames in _episodes(np.minimum(up + 0.4, up - elbow[:, UP] + 0.1), 0.2, 0):
         swings = find_peaks(shake[frames, OUT], prominence=0.05)[0]
-        beats = np.diff(swings) / body.fps
-        if (
-            len(beats) > 1
-            and beats[beats < 1.7].sum() > 0.45 * len(frames) / body.fps
-            and beats.std() < 0.35 * beats.mean()
-        ):
-            waves += [frames] * bool(np.ptp(body.crouch[frames]) < 0.3)  # not hands that hold a weight
+        if len(beats := np.diff(swings)) < 2:
+            continue
+        even = beats[(beats < 1.7 * body.fps) & (np.abs(np.log(beats / np.median(beats))) < 0.3)]
+        if len(even) > 1 and even.sum() > 0.4 * len(frames) and np.ptp(body.crouch[frames]) < 0.3:  # not a barbell
+            waves.append(frames)
     level = np.abs(up) < 0.5 * length
     reaches = _episodes(level * forward / length, 0.75, 0.55)
     stretch, moment = np.linalg.norm(hand, axis=1) / length, round(0.3 * body.fps)

@@ -50,7 +50,8 @@ def typed_labels(text: str) -> list[Label]:
     labels = []
     for number, line in enumerate(unicodedata.normalize("NFKC", text).splitlines(), 1):
         origin = f"Line {number} of the names"
-        for entry in [] if line.lstrip().startswith("#") else re.split(r";|,(?=\s*[A-Za-z]\d*\s*[=:])", line):
+        parted = re.sub(r"([=:][^,;]*),(?=\s*[A-Za-z]\d*\s*[=:])", r"\1;", line)  # as in "A = wave, B = bow"
+        for entry in [] if line.lstrip().startswith("#") else parted.split(";"):
             with _blaming(origin):
                 labels += _typed(entry.strip(), origin) if entry.strip() else []
     return labels

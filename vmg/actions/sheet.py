@@ -1,6 +1,7 @@
 """Showing a library's actions: a list, and a picture of each."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 
 import cv2
 import numpy as np
@@ -63,6 +64,6 @@ def _picture(library: Library, entry: Entry) -> np.ndarray:
         view = [[zoom, 0, (_SIDE - zoom * (left + right)) / 2], [0, zoom, (_SIDE - zoom * (top + bottom)) / 2]]
         tile = cv2.warpAffine(small, np.array(view), (_SIDE, _SIDE), flags=cv2.INTER_CUBIC)
         picture[_CAPTION:, index * _SIDE : (index + 1) * _SIDE] = tile
-    for text, y, size in ((f"{entry.title}  ({entry.place})", 22, 0.7), (entry.description, 41, 0.45)):
+    for text, y, size in ((f"{entry.title}  ({entry.place})", 22, 0.7), (shorten(entry.description, 84), 41, 0.45)):
         cv2.putText(picture, text, (6, y), cv2.FONT_HERSHEY_SIMPLEX, size, (255, 255, 255), 1, cv2.LINE_AA)
     return picture
