@@ -5,16 +5,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import comfy.model_management
+import folder_paths
 from comfy_api.latest import io, ui
 
+from ..vmg.embedding.defaults import TRAINING, Partner
 from ..vmg.mdm.defaults import FINE_TUNING, SHIPPED
-from ..vmg.training.settings import PRECISIONS, Settings
+from ..vmg.training.settings import PRECISIONS, Result, Settings
 from . import models
+from .actions import tags_fingerprint
 from .folders import fingerprint, located
 from .host import HostProgress, LibrarySocket, schema
 
 if TYPE_CHECKING:
     from ..vmg.library.library import Library
+
+EMBEDDINGS = "vmg_embeddings"  # a folder under the host's `models`, and a key for extra_model_paths.yaml
+folder_paths.add_model_folder_path(EMBEDDINGS, str(Path(folder_paths.models_dir, EMBEDDINGS)))
 
 
 def _settings_inputs(defaults: Settings) -> list[io.Input]:
@@ -64,22 +70,70 @@ class TrainMotionDiffusion(io.ComfyNode):
     ) -> io.NodeOutput:
         from ..vmg.mdm.fit import shots, train_mdm
         from ..vmg.training.preview import loss_picture
-        from .convert import from_rgb
 
         progress = HostProgress()
-        settings = replace(FINE_TUNING, cpu=comfy.model_management.get_torch_device().type == "cpu", **chosen)
         result = train_mdm(
             models.new_weights_file(models.MDM, name),
             _mocap(mocap),
             shots(library) if library else (),
             SHIPPED if fine_tune else None,
-            settings,
+            _settings(FINE_TUNING, chosen),
             progress,
             lambda history: progress.show(loss_picture(history)),
         )
-        picture = from_rgb([loss_picture(result.history)])
-        shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(str(result.history[-1])).as_dict()
-        return io.NodeOutput(picture, ui=shown)
+        return _finished(cls, result)
+
+
+class TrainEmbedding(io.ComfyNode):
+    """Learns which movement goes with the footage's own sound or tags, for Embedding Rule. A cancelled run resumes."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return schema(
+            cls,
+            "Train Embedding",
+            inputs=[
+                LibrarySocket.Input("library", tooltip="Footage to learn from. Minutes of it are better than seconds."),
+                io.Combo.Input("learn", Partner, default=Partner.SOUND, tooltip="What to pair the movement with."),
+                io.String.Input("name", default="my-embedding", tooltip=f"The file to write in models/{EMBEDDINGS}."),
+                *_settings_inputs(TRAINING),
+            ],
+            outputs=[io.Image.Output("loss", tooltip="The training and validation losses.")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: object) -> object:
+        return tags_fingerprint()
+
+    @classmethod
+    def execute(cls, library: "Library", learn: str, name: str, **chosen: Any) -> io.NodeOutput:
+        from ..vmg.embedding.fit import train_embedding
+        from ..vmg.embedding.pairs import pairs_of
+        from ..vmg.training.preview import loss_picture
+
+        progress = HostProgress()
+        result, retrieval = train_embedding(
+            models.new_weights_file(EMBEDDINGS, name),
+            pairs_of([library], Partner(learn), progress),
+            Partner(learn),
+            _settings(TRAINING, chosen),
+            progress,
+            lambda history: progress.show(loss_picture(history)),
+        )
+        return _finished(cls, result, retrieval)
+
+
+def _settings(defaults: Settings, chosen: dict[str, Any]) -> Settings:
+    return replace(defaults, cpu=comfy.model_management.get_torch_device().type == "cpu", **chosen)
+
+
+def _finished(node: type[io.ComfyNode], result: Result, *remarks: object) -> io.NodeOutput:
+    from ..vmg.training.preview import loss_picture
+    from .convert import from_rgb
+
+    picture, text = from_rgb([loss_picture(result.history)]), "\n".join(map(str, (result.history[-1], *remarks)))
+    return io.NodeOutput(picture, ui=ui.PreviewImage(picture, cls=node).as_dict() | ui.PreviewText(text).as_dict())
 
 
 def _mocap(name: str) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The headless training workflows, queued on the real host as a user would."""
+"""The headless training workflows and the music options, on the real host."""
 
 import json
 import shutil
@@ -7,6 +7,8 @@ from host import PACK, workflow
 from test_bvh import human
 
 from vmg.cli import main
+from vmg.errors import UserError
+from vmg.media.video import probe
 
 
 def queue(host, name, *assignments):
@@ -48,3 +50,22 @@ def test_motion_diffusion_trains_on_motion_capture(host, capsys):
     settings = ["mocap=takes", "name=captured", "steps=2", "batch_size=4"]
     assert queue(host, "motion-diffusion-mocap", *(f"TrainMotionDiffusion.{each}" for each in settings)) == 0
     assert "captured.safetensors" in offered(host, "VMG_PoseInterp", "weights")
+
+
+def test_an_embedding_trains_and_its_template_uses_it(host, dancer, capsys):
+    shutil.copy(dancer, host.input / "lesson.avi")
+    assert queue(host, "embedding", "LoadVideoLibrary.footage=lesson.avi", "TrainEmbedding.steps=5") == 0
+    assert "Held-out retrieval" in capsys.readouterr().out
+    assert offered(host, "VMG_EmbeddingRule", "model")[1:] == ["my-embedding.safetensors"]
+    changes = ["EmbeddingRule.model=my-embedding.safetensors", "Sample.seconds=2", "RenderVideo.draft=true"]
+    assert len(probe(host.saved(host.run(workflow("api/learned-embedding", *changes))))) == 50
+
+
+def test_own_beats_from_a_file_are_read_again_when_it_changes(host):
+    changes = ["MusicRule.beats_file=beats.txt", "MusicRule.pace=double", "Sample.seconds=2", "RenderVideo.draft=true"]
+    nodes = workflow("api/music-to-dance", *changes)
+    (host.input / "beats.txt").write_text("0.3\n1.5")
+    assert len(probe(host.saved(host.run(nodes)))) == 50
+    (host.input / "beats.txt").write_text("0.3\nlater")
+    with pytest.raises(UserError, match="Line 2 of the beats"):
+        host.run(nodes)

@@ -2,17 +2,22 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from ..embedding.defaults import TRAINING, Partner
 from ..files import replacing
 from ..mdm.defaults import FINE_TUNING, SHIPPED
 from ..progress import Progress
 from .settings import PRECISIONS, OnReport, Report, Settings
+
+if TYPE_CHECKING:
+    from ..library.library import Library
 
 _HELP = {
     "steps": "optimiser steps",
@@ -43,6 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--from-scratch", action="store_true", help="begin with random weights")
     _add_settings(mdm, FINE_TUNING)
     mdm.set_defaults(train_stage=_mdm)
+    embedding = stages.add_parser("embedding", help="a joint embedding of movement with its sound or its tags")
+    embedding.add_argument(
+        "--footage",
+        type=Path,
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="REF",
+        help="videos or folders of them",
+    )
+    embedding.add_argument("--learn", choices=[p.value for p in Partner], default="sound", help="what to pair it with")
+    _add_settings(embedding, TRAINING)
+    embedding.set_defaults(train_stage=_embedding)
 
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
@@ -72,13 +90,26 @@ def _show(output: Path, history: Sequence[Report]) -> None:
 
 
 def _mdm(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
-    from ..library.load import load_library
     from ..mdm.fit import shots, train_mdm
 
-    footage = []
-    for ref in args.footage:
-        library = load_library([ref], progress=progress)
-        tqdm.write(library.describe(), file=sys.stderr)
-        footage += shots(library)
+    footage = [shot for library in _libraries(args.footage, progress) for shot in shots(library)]
     start = None if args.from_scratch else args.start
     train_mdm(args.output, args.mocap, footage, start, settings, progress, on_report)
+
+
+def _embedding(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
+    from ..embedding.fit import train_embedding
+    from ..embedding.pairs import pairs_of
+
+    pairs = pairs_of(_libraries(args.footage, progress), Partner(args.learn), progress)
+    if retrieval := train_embedding(args.output, pairs, Partner(args.learn), settings, progress, on_report)[1]:
+        print(retrieval)
+
+
+def _libraries(footage: Sequence[Path], progress: Progress) -> Iterator["Library"]:
+    from ..library.load import load_library
+
+    for ref in footage:
+        library = load_library([ref], progress=progress)
+        tqdm.write(library.describe(), file=sys.stderr)
+        yield library

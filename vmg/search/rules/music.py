@@ -82,7 +82,7 @@ def _echo(reprises: list[Reprise], times: np.ndarray, library: Library, weight: 
         frames = np.arange(*np.searchsorted(times, [reprise.start, reprise.stop]))[:allowance]
         if len(frames) >= 3 * library.fps:
             echo[frames] = np.maximum(frames - round(reprise.lag * library.fps), -1)
-            gain[frames] = weight * np.interp(reprise.likeness, [0.55, 0.9], [0.5, 2.5])
+            gain[frames] = weight * np.interp(reprise.likeness, [0.65, 0.9], [0.15, 2.5])
             allowance -= len(frames)
     return Echo(echo, gain) if (echo >= 0).any() else None
 
