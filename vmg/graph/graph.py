@@ -57,7 +57,8 @@ class MotionGraph:
         """With these nodes (a mask) banned as well, and any jump much like these pairs of take-off and landing."""
         banned = nodes if self.banned is None else nodes | self.banned
         graph = replace(self, banned=banned, banned_jumps=(*self.banned_jumps, *jumps))
-        return replace(graph, **{name: graph.permitted(getattr(self, name)) for name in ("jumps", "extra", "hard")})
+        kept, extra, hard = map(graph.permitted, (self.jumps, self.extra, self.hard))
+        return replace(graph, jumps=kept, extra=extra, hard=hard)
 
     def reach(self, min_shot: float = MIN_SHOT) -> Reach:
         return reach(self.shot, self.jumps, hold_frames(self.library, min_shot))

@@ -41,7 +41,7 @@ def first_changed(edit: Edit, attempts: Iterable[MotionPath]) -> MotionPath:
     for path in attempts:
         shown = np.round(path.positions[frames])
         known = np.isin(shown[np.isfinite(shown), None] + (-1, 0, 1), before).any(1)
-        if (~known).sum() > _CHANGED * len(known) or set(path.cues) - set(edit.path.cues):
+        if (~known).sum() > _CHANGED * known.size or set(path.cues) - set(edit.path.cues):
             return path
     if np.array_equal(path.positions, edit.path.positions, equal_nan=True):
         raise UserError("Nothing else fits well between the two ends of that range. Widen it, or ban what it shows.")

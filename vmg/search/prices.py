@@ -15,6 +15,7 @@ from .solver import Lattice
 
 _JUMP, _SEAM = 0.2, 3.0  # the cost of any jump, and per unit of its squared difficulty
 _SAME_JUMP = 0.5  # more, for each time that it was taken before
+_RESTLESS, _PATIENCE = 2.0, 15.0  # a jump is this much cheaper once a shot has lasted this many seconds
 _FADING = 20.0  # seconds in which the extra cost of freshly shown footage falls to 1/e
 RETIMING, OFF_FRAME, CHANGE = 4.0, 0.1, 0.003  # per second of squared log speed, and between frames; per change
 _OPENING = 6.0  # how strongly the seed chooses where in the footage to begin
@@ -36,6 +37,7 @@ class History:
         self.shown = np.zeros(nodes)  # per node: how often
         self.last_shown = np.full(nodes, -np.inf)  # in which output frame
         self.taken: Counter[tuple[int, int]] = Counter()  # per take-off and landing
+        self.unbroken = 0  # frames since the last transition
         self.planned: dict[int, float] = {}  # per output frame: its position
 
     def note(self, positions: np.ndarray, transitions: Iterable[Transition], now: int, weight: float = 1) -> None:
@@ -44,6 +46,7 @@ class History:
             if here < there:  # never across a transition
                 self.shown[int(here) : int(there)] += weight
                 self.last_shown[int(here) : int(there)] = now
+            self.unbroken = 0 if np.isnan(here) else self.unbroken + 1
 
 
 class Prices:
@@ -67,7 +70,8 @@ class Prices:
         for jump in np.flatnonzero(np.isin(jumps.take_off, [take_off for take_off, _ in history.taken])):
             taken[jump] = history.taken[jumps.take_off[jump], jumps.landing[jump]]
         fresh = self._settings.smoothness * (_JUMP + _SEAM * jumps.cost**2) + np.resize(self._luck, len(jumps))
-        return fresh + self._settings.repetition * _SAME_JUMP * taken
+        restless = _RESTLESS * min(history.unbroken / self._fps / _PATIENCE, 1)  # replaying the source repeats it too
+        return np.maximum(fresh + self._settings.repetition * (_SAME_JUMP * taken - restless), -0.1)
 
     def of_speeds(self, lattice: Lattice, slow: np.ndarray) -> np.ndarray:
         """[frames, speeds]"""

@@ -52,7 +52,7 @@ class Routes:
                 np.minimum.at(row, self.jumps.take_off, offers)
             costs[length] = row[starts].min(initial=np.inf)
             self._open.append(np.packbits(row < np.inf))
-            unchanged = unchanged + 1 if length > priced and np.array_equal(*self._open[-2:]) else 0
+            unchanged = unchanged + 1 if length > priced and (self._open[-1] == self._open[-2]).all() else 0
             if unchanged > depth:  # so it stays for ever
                 costs[length:] = costs[length]
                 break
