@@ -1,6 +1,7 @@
 """Beat times that a user gives, typed or in a file."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..errors import UserError
 from ..timecode import seconds
 
 _CLOSEST = 0.1  # seconds; beats nearer than this are a misreading
-_TIME = re.compile(r"[-+]?[.,]?\d[\d.,:]*\s*(ms|s|sec)?", re.IGNORECASE)
+_TIME = re.compile(r"[-+]?[.,]?\d[\d.,:]*(ms|s|sec|e[-+]?\d\d?)?", re.IGNORECASE)
 _ADVICE = "Give one time on each line, in seconds, such as 0.52 or 1:02.5."
 
 
@@ -27,17 +28,21 @@ def given_beats(text: str, file: Path | None) -> np.ndarray | None:
 
 def parse_beats(text: str) -> np.ndarray:
     """A list of times, on one line or several, or a table such as Audacity's labels with a column of them."""
-    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;[]") and line.strip()[0] != "#"}
+    text = unicodedata.normalize("NFKC", text)
+    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if not re.match(r"\s*#(?![A-Z]+[!?/])", line)}
     # With no point anywhere, and no second comma in a value, a comma between digits is a decimal one.
     decimal = not re.search(r"\d\.\d|\d,\d+,", text)
     marks = r"[\s;|\[\]\"']+|" + (r"(?<!\d),|,(?!\d)" if decimal else ",")
     rows = {n: [*filter(None, re.split(marks, re.sub(r"(?<=\d) (?=m?s\b)", "", line)))] for n, line in lines.items()}
-    first = next((n for n, row in rows.items() if sum(map(bool, map(_TIME.fullmatch, row))) >= len(row) / 2), None)
-    first = first or next((n for n, row in rows.items() if any(map(_TIME.fullmatch, row))), None)
-    rows = {n: row for n, row in rows.items() if first and n >= first and row}  # titles and headings come before
+    rows = {n: row for n, row in rows.items() if row}
+    timed = [n for n, row in rows.items() if any(map(_TIME.fullmatch, row))]
+    first = next((n for n in timed if 2 * sum(map(bool, map(_TIME.fullmatch, rows[n]))) >= len(rows[n])), None)
+    first = first or next(iter(timed), None)
+    rows = {n: row for n, row in rows.items() if first and n >= first}  # titles and headings come before
     cells = [(n, cell) for n, row in rows.items() for cell in row]
     times = np.array([_time(n, cell) for n, cell in cells if _TIME.fullmatch(cell)])
-    if len(rows) > 1 and not (len(times) == len(cells) and _rising(times) and not _spans(rows)):
+    spans = all(len(row) == 2 for row in rows.values()) and not lines.get(first or 0, "").rstrip().endswith(",")
+    if len(rows) > 1 and (spans or len(times) < len(cells) or not _rising(times)):
         cells = _column(rows)
     times = np.unique([_time(n, cell) for n, cell in cells])
     if len(times) < 2:
@@ -50,7 +55,7 @@ def parse_beats(text: str) -> np.ndarray:
 
 def _time(line: int, cell: str) -> float:
     try:
-        return seconds(cell)
+        return float(cell) if re.fullmatch(r"\d(\.\d*)?[eE][-+]?\d\d?", cell) else seconds(cell)
     except UserError as error:
         raise UserError(f"Line {line} of the beats: {error}") from error
 
@@ -59,19 +64,11 @@ def _rising(times: np.ndarray) -> bool:
     return bool((np.diff(times) > 0).all())
 
 
-def _spans(rows: dict[int, list[str]]) -> bool:
-    """Whether every line is a pair, such as a start and an end."""
-    return all(len(row) == 2 for row in rows.values())
-
-
 def _column(rows: dict[int, list[str]]) -> list[tuple[int, str]]:
     """The first column of numbers that does more than count the rows."""
-    table = [[(n, cell) for cell in row if _TIME.fullmatch(cell)] or [(n, row[0])] for n, row in rows.items()]
-    columns = [list(column) for column in zip(*table, strict=False)]
-    times = [np.array([_time(*cell) for cell in column]) for column in columns]
-    counts = [all(cell.isdigit() for _, cell in column) for column in columns]
-    if len(columns) > 1 and counts[0] and not counts[1] and _rising(times[1]):
-        return columns[1]
-    if max(map(len, table)) > 1 and not _rising(times[0]):
+    columns = [[(n, row[min(i, len(row) - 1)]) for n, row in rows.items()] for i in range(max(map(len, rows.values())))]
+    numeric = [each for each in columns if 2 * sum(bool(_TIME.fullmatch(cell)) for _, cell in each) >= len(each)]
+    column = next((each for each in numeric if not all(cell.isdigit() for _, cell in each)), (numeric or columns)[0])
+    if len(columns) > 1 and not _rising(np.array([_time(*cell) for cell in column])):
         raise UserError(f"It is not clear which of the numbers on each line is the beat's time. {_ADVICE}")
-    return columns[0]
+    return column
