@@ -32,10 +32,10 @@ from .shared import HELD_OUT, data, sample
 _SIDE = 8  # real frames kept on each side of a transition in an excerpt
 
 
-def excerpts(path: MotionPath) -> tuple[MotionPath, list[int]]:
+def excerpts(path: MotionPath, most: int | None = None) -> tuple[MotionPath, list[int]]:
     """Each different jump once, with the frames around it, and how often the path takes it."""
     uses = Counter((t.take_off, t.landing) for t in path.transitions)
-    different = {(t.take_off, t.landing): t for t in path.transitions[::-1]}
+    different = {(t.take_off, t.landing): t for t in path.transitions[:most][::-1]}
     positions: list[float] = []
     transitions = []
     for transition in different.values():
@@ -74,7 +74,7 @@ def measure(video: Path, seconds: float, file: Path) -> None:
     contact_sheet(result, worst, Path("out", "seams", f"{video.stem}.jpg"))
     short, uses = excerpts(path)
 
-    def summary(variant: MotionPath) -> str:
+    def summary(variant: MotionPath, uses: list[int] = uses) -> str:
         found = scored(variant, reference, file)[1]
         hidden, softness, jolt = np.average([(s.hidden, s.softness, s.jolt) for s in found], axis=0, weights=uses)
         return f"{hidden:.0%} (softness {softness:.3f}, jolt {jolt:.2f})"
@@ -86,8 +86,9 @@ def measure(video: Path, seconds: float, file: Path) -> None:
         flush=True,
     )
     if seconds > 60:
+        short, uses = excerpts(path, 9)
         for method in GuideMethod:
-            print(f"  guided by {method.value}: {summary(with_guides(short, method))}", flush=True)
+            print(f"  guided by {method.value}: {summary(with_guides(short, method), uses)}", flush=True)
 
 
 def main() -> None:

@@ -98,7 +98,7 @@ def _cuts(scan: Scan, steps: np.ndarray) -> np.ndarray:
     steps = np.maximum(steps, 1)
     surprise, motion = scan.surprise / steps**2, scan.motion / steps
     scene, person = stands_out(surprise, 0.04, 4), stands_out(motion, 0.006, 4)
-    return scene | person | (stands_out(surprise, 0.003, 4) & stands_out(motion, 0.001, 2))
+    return scene | person | (stands_out(surprise, 0.003, 4) & stands_out(motion, 0.001, 3))
 
 
 def _runs(times: np.ndarray, seen: np.ndarray, breaks: np.ndarray) -> list[slice]:

@@ -16,6 +16,7 @@ from .matching import Match, View, match, meet, misfit, settled
 from .stage import Stage
 
 _AGREEING, _CONFLICTING = 8, 20  # levels of misfit
+_FAINT = 12  # levels across an edge
 _DECISIVENESS = 15  # how much faster one view gives way to the other where they conflict
 
 
@@ -34,12 +35,15 @@ def _frame(stage: Stage, one: Picture, other: Picture, poses: np.ndarray, share:
     ways = [forward.flow * share, backward.flow * (1 - share)]
     placed = stage.place(poses)
     detour = placed[2] - ((1 - share) * placed[0] + share * placed[1])
-    if np.abs(detour).max() > 0.05:
+    if guided := np.abs(detour).max() > 0.05:
         ways = [
             way + bone_field(pose, detour, stage.torso, *stage.size) for way, pose in zip(ways, placed, strict=False)
         ]
     loose = np.maximum(loose, also_loose)
     fields = [mixed(f, blurred(f, 0.04 * stage.torso), loose) for f in meet(forward, backward, ways[0], ways[1], share)]
+    if not guided:
+        free = 1 - _anchors(*views, stage.torso)
+        fields = [field * free[..., None] for field in fields]
     bent = stage.bend(one, fields[0]), stage.bend(other, fields[1])
 
     # Where the two still show different things, or one hides what the other shows, take one rather than both.
@@ -55,6 +59,15 @@ def _whole(first: View, second: View, torso: float) -> tuple[Match, np.ndarray]:
     piece = blurred(found.flow * weight[..., None], 0.1 * torso) / blurred(weight, 0.1 * torso)[..., None]
     still = settled(first, second, found.flow)
     return Match(mixed(still.flow, piece, loose), still.error * (1 - loose)), loose
+
+
+def _anchors(first: View, second: View, torso: float) -> np.ndarray:
+    """From 0 to 1: strong edges that are in the same place in both views. The eye sees at once if they bend."""
+    square = np.ones((3, 3), np.uint8)
+    edges = np.minimum(*(cv2.morphologyEx(view.grey, cv2.MORPH_GRADIENT, square) for view in (first, second)))
+    change = cv2.dilate(cv2.absdiff(first.grey, second.grey), square)
+    steady = cv2.addWeighted(edges, 1, change, -4, -_FAINT)
+    return blurred(np.minimum(blurred(steady.astype(np.float32), 1) / _FAINT, 1), 0.02 * torso)
 
 
 def _conflict(error: np.ndarray, torso: float) -> np.ndarray:
