@@ -113,7 +113,7 @@ def test_finding_words():
     words = [Word(word, start, start + 1) for word, start, _ in spelled("We've seen Katherine, 你好. Yes, yes!")]
     found = {text: moments(read_gestures(f"{text}=a")[0], words) for text in ("we’ve", "Catherine", "你好", "yes")}
     assert found == {"we’ve": [0], "Catherine": [11], "你好": [22], "yes": [26, 31]}
-    with pytest.raises(UserError, match="“been” is not heard in the speech. Choose from what is: weve seen"):
+    with pytest.raises(UserError, match=r"“been” is not heard in the speech\. Choose from what is: weve seen"):
         moments(Gesture(("been",), "a"), words)
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from host import PACK, workflow
 from test_bvh import human
 

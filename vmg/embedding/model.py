@@ -22,7 +22,7 @@ class Tower(nn.Module):
     spread: torch.Tensor
 
     def __init__(self, inputs: int, timed: bool) -> None:
-        """A `timed` tower's frame vectors see only quick changes, and linearly: more learns minutes of video by heart."""
+        """A `timed` tower's frame vectors see only quick changes, and linearly: more would learn the video by heart."""
         super().__init__()
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))

@@ -51,7 +51,8 @@ def with_tags(actions: Sequence[tuple[str, np.ndarray]], progress: Progress = si
 
 
 def _with_sound(library: Library, progress: Progress) -> list[Pair]:
-    times, pairs, shots = own_times(library), [], list(zip(library.shots, shot_movements(library), strict=True))
+    pairs: list[Pair] = []
+    times, shots = own_times(library), list(zip(library.shots, shot_movements(library), strict=True))
     for index, clip in enumerate(library.clips):
         if (sound := own_sound(clip)) and sound.samples.max() > SILENCE:
             heard = hearing(sound, progress)

@@ -57,7 +57,7 @@ class EmbeddingTask:
         return {name: torch.from_numpy(part) for name, part in parts.items()}
 
     def losses(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        """A frame of movement is told from those just before and after by its sound, and from other clips by its tag."""
+        """A frame of movement is told from its neighbours by its sound, and from other clips by its tag."""
         (moves, move), (others, other) = self.model.movement(batch["movement"]), self.model.other(batch["other"])
         clip = _contrast(move[:, 0] @ other[:, 0].T, batch["same"])
         if self.model.partner is Partner.TAGS:

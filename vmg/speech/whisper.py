@@ -39,7 +39,7 @@ class Whisper:
 
     @torch.inference_mode()
     def transcribe(self, samples: np.ndarray, tick: Progress = silent) -> tuple[str, np.ndarray]:
-        """The text, in whichever language is spoken, and the seconds at which each character's token starts and ends."""
+        """The text, in the language spoken, and the seconds at which each character's token starts and ends."""
         heard, rows = self.features(samples)[-1], len(samples) * FPS // RATE
         start = self._settings["decoder_start_token_id"]
         odds = self._logits(heard, [start]).softmax(0).cpu()

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import UserError
-from ...hearing.phrases import Reprise
 from ...hearing.pace import Pace
+from ...hearing.phrases import Reprise
 from ...hearing.tempo import paced
 from ...library.library import Library
 from ...media.audio import Sound

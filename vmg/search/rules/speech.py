@@ -8,13 +8,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...actions.labels import key
-from ...actions.meaning import Encoder
 from ...actions.tags import by_tag, segments, tagged
 from ...errors import UserError
 from ...library.library import Library
 from ...media.audio import Sound
 from ...speech.footage import Talk, talks
 from ...speech.gestures import Gesture, moments
+from ...speech.meaning import meanings
 from ...speech.prosody import Prosody, prosody
 from ...speech.words import Transcriber, Word
 from ..cues import Cue
@@ -23,7 +23,6 @@ from .rule import Costs, squared_difference
 
 _STRESS, _REST, _PACE, _VOICE, _MEANING = 3.0, 24.0, 1.5, 0.7, 5.0  # what each part weighs
 _JITTER = 0.05  # torso lengths per second that mean nothing
-_PHRASE = 1.2  # seconds before and after a moment whose words give its meaning
 _TOPICS = 16  # dimensions of meaning that are kept
 _WIND_UP = 0.8  # the most seconds by which a gesture begins before its word
 
@@ -99,26 +98,15 @@ class SpeechRule:
 
     def _meaning(self, library: Library, times: np.ndarray, heard: list[Talk]) -> Costs:
         """Footage in which the person said something of like meaning."""
-        encoder = Encoder(self.transcriber.progress)
-        new, owners = _phrases(self.words, times)
-        own = [_phrases(talk.words, talk.times) for talk in heard]
-        vectors = encoder([phrase for phrases, _ in own for phrase in phrases])
-        worded = np.array([bool(phrase) for phrases, _ in own for phrase in phrases])
+        progress, nodes = self.transcriber.progress, np.concatenate([talk.nodes for talk in heard])
+        offered = np.vstack([meanings(talk.words, talk.times, progress) for talk in heard])
+        worded = offered.any(axis=1)
         if not worded.any():
             return Costs.none(library, times)
-        usual = vectors[worded].mean(axis=0)
-        vectors = (vectors - usual) * worded[:, None]
-        topics = np.linalg.svd(vectors, full_matrices=False)[2][:_TOPICS].T
-        traits, first = np.zeros((len(library), topics.shape[1])), 0
-        for talk, (phrases, which) in zip(heard, own, strict=True):
-            traits[talk.nodes], first = (vectors[first : first + len(phrases)] @ topics)[which], first + len(phrases)
-        wants = (encoder(new) - usual) @ topics * np.array([bool(phrase) for phrase in new])[:, None]
-        return Costs(-_MEANING * self.content * wants[owners], traits)
-
-
-def _phrases(words: Sequence[Word], times: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The words around each half second, and which of these phrases each time has."""
-    steps, which = np.unique(np.round(2 * times), return_inverse=True)
-    middles = [(word.start + word.end) / 2 for word in words]
-    spans = np.searchsorted(middles, steps[:, None] / 2 + [-_PHRASE, _PHRASE])
-    return [" ".join(word.text for word in words[first:stop]) for first, stop in spans], which
+        usual, wanted = offered[worded].mean(axis=0), meanings(self.words, times, progress)
+        offered = offered[worded] - usual
+        topics = np.linalg.eigh(offered.T @ offered)[1][:, -_TOPICS:]
+        traits = np.zeros((len(library), _TOPICS))
+        traits[nodes[worded]] = offered @ topics
+        wants = (wanted @ topics - usual @ topics) * wanted.any(axis=1, keepdims=True)
+        return Costs(-_MEANING * self.content * wants, traits)
