@@ -224,3 +224,10 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_an_output_may_not_replace_an_input(short_dance):
     with pytest.raises(UserError, match="would be lost"):
         check_output(short_dance.parent / ".." / short_dance.parent.name / short_dance.name, [short_dance])
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_frames_can_keep_uneven_times(tmp_path, name):
+    format, times = Format(16, 16, Fraction(25)), np.cumsum([0, 0.04, 0.04, 0.11, 0.02, 0.04, 0.3, 0.04])
+    write_video(tmp_path / name, format, grey(8, format), Sound(np.zeros((1, 8000), np.float32), 8000), times)
+    np.testing.assert_allclose(probe(tmp_path / name).times, times, atol=1e-3)

@@ -30,8 +30,13 @@ def check_output(path: Path, sources: Iterable[Path] = ()) -> None:
     check_writable(path, sources)
 
 
-def write_video(path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None) -> None:
-    """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless. Sound that outlasts the pictures is cut."""
+def write_video(
+    path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None, times: np.ndarray | None = None
+) -> None:
+    """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless. Sound that outlasts the pictures is cut.
+
+    `times`, in seconds, replace the even pace of the format's rate.
+    """
     check_output(path)
     container = _CONTAINERS[path.suffix.lower()]
     lossless = container == "matroska"
@@ -45,14 +50,16 @@ def write_video(path: Path, format: Format, pictures: Iterable[Picture], sound: 
         codec.colorspace, codec.color_range = colour.matrix, 2 if colour.full_range else 1
         codec.color_primaries, codec.color_trc = colour.primaries, colour.transfer
         codec.thread_type = "FRAME"
+        codec.time_base = tick = 1 / format.fps if times is None else Fraction(1, 90000)
         track = _Track(output, sound, lossless) if sound else None
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_numpy_buffer(_planes(picture), "yuv420p")
-            frame.pts, frame.time_base = index, 1 / format.fps
+            frame.pts = stamp = index if times is None else round(times[index] / tick)
+            frame.time_base = tick
             frame.colorspace, frame.color_range = codec.colorspace, codec.color_range
             output.mux(stream.encode(frame))
             if track:
-                output.mux(list(track.until((index + 1) / format.fps)))
+                output.mux(list(track.until(stamp * tick + 1 / format.fps)))
         for ending in output.streams:
             output.mux(ending.encode())  # type: ignore[attr-defined]
 

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,7 +15,7 @@ from ..media.audio import sound_of
 from ..media.colour import Picture
 from ..media.decode import Reader, resized
 from ..media.encode import check_output
-from ..media.video import Format, Video, probe
+from ..media.video import Video, probe
 from ..progress import Progress, counted, silent
 from ..tracking.follower import Follower
 from ..tracking.networks import PICTURE_PIXELS, PoseNetworks
@@ -31,7 +30,7 @@ _HELD = 2 * CONTEXT  # frames kept on each side of a gap: every second one may b
 def interpolate(source: Path, gaps: Sequence[range], output: Path, progress: Progress = silent) -> None:
     """The other frames, and the sound, are copied."""
     check_output(output, [source])
-    video = probe(source)
+    video = probe(source, progress)
     missing = np.zeros(len(video), bool)
     for gap in gaps:
         if gap.start < 1 or gap.stop >= len(video):
@@ -43,14 +42,9 @@ def interpolate(source: Path, gaps: Sequence[range], output: Path, progress: Pro
     networks = PoseNetworks(video.format.colour, progress)
     with Reader(video) as reader:
         drawings = _drawings(reader, missing, _changes(reader, missing, progress), networks)
-        write_drawings(drawings, len(video), output, _evenly_paced(video), sound_of(source), progress)
-
-
-def _evenly_paced(video: Video) -> Format:
-    """Where the frame rate varies, its mean, so that the pictures last as long as the sound."""
-    if abs(video.duration * video.format.fps - len(video)) < 1:
-        return video.format
-    return replace(video.format, fps=Fraction(len(video) / video.duration).limit_denominator(1001))
+        even = np.abs(video.times * float(video.format.fps) - np.arange(len(video))).max() < 0.25
+        times = None if even else video.times
+        write_drawings(drawings, len(video), output, video.format, sound_of(source), progress, times)
 
 
 def _changes(reader: Reader, missing: np.ndarray, progress: Progress) -> dict[int, float]:

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from ..defaults import EngineName
 from ..library.library import Library
 from ..media.audio import Sound
@@ -41,10 +43,11 @@ def write_drawings(
     format: Format,
     sound: Sound | None,
     progress: Progress,
+    times: np.ndarray | None = None,
 ) -> None:
     """Decode, draw and encode at the same time."""
     with closing(drawings), closing(in_order(drawings)) as drawn, closing(prefetched(drawn, 2)) as pictures:
-        write_video(output, format, counted(pictures, "Rendering", count, progress), sound)
+        write_video(output, format, counted(pictures, "Rendering", count, progress), sound, times)
 
 
 class _Playhead:
