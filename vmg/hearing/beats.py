@@ -1,8 +1,4 @@
-"""Finding beats, by Ellis's dynamic programming ("Beat tracking by dynamic programming", 2007).
-
-On a steady song they are those of librosa's default tracker, which costs seconds to import and compile. Unlike it,
-this follows a clear change of tempo, and gives no beats where nothing is struck.
-"""
+"""Finding beats with librosa's tracker, which is told of clear changes of tempo and kept out of beatless passages."""
 
 import numpy as np
 import scipy.fft
@@ -10,28 +6,22 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from .runs import runs, steadiest
-from .spectrum import FPS, SILENCE, STRUCK, Spectrum, hann
+from .spectrum import FPS, HOP, RATE, SILENCE, STRUCK, Spectrum, hann
 
 _SPAN, _STRIDE = int(8 * FPS), 16  # rows in one look at the tempo, and from one look to the next
 _PERIODS = np.arange(9, _SPAN // 4)  # in rows: 287 to 30 beats per minute
 _LIKELIHOOD = -0.5 * np.log2(60 * FPS / _PERIODS / 120) ** 2  # people tap near 120, give or take an octave
-_TIGHTNESS = 100
 _LOYALTY, _TEMPO_CHANGE = 0.12, 1.5  # the song's main tempo starts ahead by this much correlation; the cost of leaving
 
 
 def track(heard: Spectrum) -> np.ndarray:
     """In seconds."""
-    onsets = heard.onsets
-    if not onsets.any():
+    import librosa
+
+    if not heard.onsets.any():
         return np.zeros(0)
-    periods, scores = _periods(onsets), np.zeros(len(onsets))
-    for period in np.unique(periods):
-        bell = gaussian_filter1d(np.eye(1, 9, 4)[0], period / 32)
-        here = periods == period
-        scores[here] = np.convolve(onsets / onsets.std(), bell / bell.max())[4:-4][here]
-    beats = _chain(scores, periods)
-    strong = np.flatnonzero(scores > 0.5 * np.sqrt(np.mean(np.convolve(scores[beats], [0.5, 1, 0.5], "same") ** 2)))
-    beats = beats[(beats >= strong.min(initial=len(scores))) & (beats <= strong.max(initial=-1))]
+    tempo = 60 * FPS / _periods(heard.onsets)
+    beats = librosa.beat.beat_track(onset_envelope=heard.onsets, sr=RATE, hop_length=HOP, bpm=tempo)[1]
     return beats[_played(beats, heard)] / FPS
 
 
@@ -62,28 +52,6 @@ def _correlations(values: np.ndarray) -> np.ndarray:
     looks = sliding_window_view(np.pad(values, _SPAN // 2, "linear_ramp"), _SPAN)[: len(values) : _STRIDE]
     products = scipy.fft.irfft(np.abs(scipy.fft.rfft(looks * hann(_SPAN), 2 * _SPAN)) ** 2)[:, :_SPAN]
     return products / np.maximum(products[:, :1], 1e-9)
-
-
-def _chain(scores: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """The rows with the greatest total score, less a cost for each wait that is not one period."""
-    margin = 2 * periods.max()
-    totals, before = np.full(margin + len(scores), -np.inf), np.full(len(scores), -1)
-    for run in runs(periods):
-        period = periods[run.start]
-        waits = np.arange(round(period / 2), 2 * period + 1)
-        costs = _TIGHTNESS * np.log(waits / period) ** 2
-        for start in range(run.start, run.stop, waits[0]):  # rows this close cannot follow one another
-            rows = np.arange(start, min(start + waits[0], run.stop))
-            offers = totals[margin + rows[:, None] - waits] - costs
-            before[rows] = rows - waits[offers.argmax(axis=1)]
-            totals[margin + rows] = scores[rows] + np.nan_to_num(offers.max(axis=1), neginf=0)
-    before[: np.argmax(scores >= 0.01 * scores.max())] = -1
-    totals = totals[margin:]
-    peaks = np.flatnonzero(totals == maximum_filter1d(totals, 3))
-    beats = [peaks[totals[peaks] >= min(0.5 * np.median(totals[peaks]), totals.max())][-1]]
-    while before[beats[-1]] >= 0:
-        beats.append(before[beats[-1]])
-    return np.array(beats[::-1])
 
 
 def _played(beats: np.ndarray, heard: Spectrum) -> np.ndarray:

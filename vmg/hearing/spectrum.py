@@ -61,7 +61,9 @@ def hann(size: int) -> np.ndarray:
 
 def spectrum(sound: Sound, progress: Progress = silent) -> Spectrum:
     """The bands and onsets are those that librosa's beat tracker works from."""
-    taper, filters, levels, powers = hann(_SIZE), _mel_filters(), [], []
+    import librosa
+
+    taper, filters, levels, powers = hann(_SIZE), librosa.filters.mel(sr=RATE, n_fft=_SIZE, n_mels=_BANDS).T, [], []
     for rows in windows(sound, RATE, _SIZE, HOP, progress):
         levels.append(np.sqrt(np.square(rows[:, (_SIZE - HOP) // 2 : (_SIZE + HOP) // 2]).mean(axis=1)))
         powers.append(10 * np.log10(np.maximum(np.abs(scipy.fft.rfft(rows * taper)) ** 2 @ filters, 1e-10)))
@@ -73,13 +75,3 @@ def spectrum(sound: Sound, progress: Progress = silent) -> Spectrum:
     # A window hears a note half its length early.
     mean, median = (np.pad(rise, (_SIZE // HOP // 2, 0))[: len(bands)] for rise in (mean, median))
     return Spectrum(np.concatenate(levels), bands, median, mean - median_filter(mean, round(FPS)))
-
-
-def _mel_filters() -> np.ndarray:
-    """[frequencies, bands]: triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mels)."""
-    growth = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / growth, _BANDS + 2)
-    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(growth * (mels - 15)))
-    hertz = np.fft.rfftfreq(_SIZE, 1 / RATE)
-    triangles = [np.interp(hertz, three, [0, 2 / np.ptp(three), 0]) for three in sliding_window_view(edges, 3)]
-    return np.column_stack(triangles).astype(np.float32)

@@ -84,7 +84,7 @@ def probe(path: Path, progress: Progress = silent) -> Video:
                 if packet.size and not packet.is_discard:
                     packets.append((packet.dts if by_storage else packet.pts, packet.is_keyframe))
                 if len(packets) % 500 == 499:
-                    progress(f"Opening {path.name}", packet.pos or 0, container.size)
+                    progress(f"Opening {path.name}", packet.pos or 0, container.size or 1)
                 if first is None:
                     first = next(iter(packet.decode()), None)
         except av.FFmpegError as error:

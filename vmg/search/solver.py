@@ -191,7 +191,7 @@ def _forward(
 def _spread(
     costs: np.ndarray,
     slots: np.ndarray,
-    nodes: tuple[int, int],
+    nodes: tuple[np.intp, np.intp],
     division: int,
     off_frame_cost: np.float32,
     here: np.ndarray,
