@@ -33,9 +33,8 @@ def main() -> None:
                 encode = ["-an", "-frames:v", str(count), "-c:v", "libx264", "-crf", "18", f"{name}/again.mp4"]
                 command = ["ffmpeg", "-v", "error", "-y", "-stream_loop", "-1", "-i", str(footage), *encode]
                 theirs, _ = timed(partial(subprocess.run, command, check=True))
-                print(
-                    f"{footage.name}, {song.stem}, {count} frames: {ours:.1f} s, FFmpeg {theirs:.1f} s: {ours / theirs:.2f}×"
-                )
+                job = f"{footage.name}, {song.stem}, {count} frames"
+                print(f"{job}: {ours:.1f} s, FFmpeg {theirs:.1f} s: {ours / theirs:.2f}×")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ def test_the_main_template_runs_as_opened(host, page):
     opened(page, PACK / "workflows" / "music-to-dance.json")
     page.evaluate("""() => {
         app.graph.nodes.find(node => node.type == "VMG_Sample").widgets[0].value = 3;
-        for (const end of ["success", "error"]) app.api.addEventListener(`execution_${end}`, e => window.job = e.detail);
+        for (const end of ["success", "error"])
+            app.api.addEventListener(`execution_${end}`, e => window.job = e.detail);
     }""")
     page.get_by_test_id("queue-button").click()
     job = page.wait_for_function("window.job?.prompt_id").json_value()

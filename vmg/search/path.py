@@ -86,7 +86,7 @@ class MotionPath:
 
         def entry(position: float) -> list[float]:
             clip, frame = self.library.source(position)
-            return [clip, round(float(np.interp(frame, numbers[clip], clips[clip].video.times)), 4)]
+            return [clip, round(float(np.interp(frame, numbers[clip], clips[clip].video.times)), 6)]
 
         return {
             "version": REPORT_VERSION,
