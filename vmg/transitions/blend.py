@@ -11,6 +11,7 @@ from ..media.decode import resized
 Window = tuple[slice, slice]  # rows and columns, starting and ending on even numbers
 Planes = tuple[np.ndarray, np.ndarray]  # full-size luma, and the whole picture at half size for its chroma
 _CELL = 16  # pixels over which detail is measured
+_FINE = 0.6  # the share of a gradient that lies in the fine detail, which alone is strengthened
 _MOST_GAIN = 1.4  # two unrelated textures, mixed evenly, lose about this much
 
 
@@ -55,7 +56,7 @@ def changed_window(first: Picture, second: Picture, levels: float) -> Window | N
 
 @kernel
 def _lost_detail(one: np.ndarray, other: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Per cell, how much stronger the mix's gradients must be made, less 1. Every third pixel is enough to tell."""
+    """Per cell, how much of its fine detail must be added to the mix. Every third pixel is enough to tell."""
     height, width = share.shape
     had = np.full((height // _CELL + 1, width // _CELL + 1), np.float32(10))
     left = had.copy()
@@ -66,7 +67,7 @@ def _lost_detail(one: np.ndarray, other: np.ndarray, share: np.ndarray) -> np.nd
                 b = np.float32(other[y + down, x + across]) - np.float32(other[y, x])
                 had[y // _CELL, x // _CELL] += a * a + share[y, x] * (b * b - a * a)
                 left[y // _CELL, x // _CELL] += (a + share[y, x] * (b - a)) ** 2
-    return np.minimum(np.sqrt(had / left), np.float32(_MOST_GAIN)) - np.float32(1)
+    return (np.minimum(np.sqrt(had / left), np.float32(_MOST_GAIN)) - np.float32(1)) / np.float32(_FINE)
 
 
 @kernel
