@@ -10,7 +10,7 @@ from typing import TypeVar
 from vmg import assets
 
 T = TypeVar("T")
-HELD_OUT = ("squats", "talker-seated")  # nothing was tuned on these
+HELD_OUT = ("squats", "talker-seated")  # kept out of tuning, but for the one constant that the docs name
 
 
 def data(name: str) -> Path:
