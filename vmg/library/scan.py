@@ -63,6 +63,7 @@ class _Frame:
     picture: Picture
     thumbnail: bytes
     flow: np.ndarray
+    textured: np.ndarray  # at every eighth pixel of the flow: whether there is anything to follow
     surprise: float
 
 
@@ -82,14 +83,14 @@ def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: in
                 yield reader[index]
 
         follower = Follower(networks, survey(), person)
-        waiting: list[tuple[int, np.ndarray]] = []
+        waiting: list[tuple[int, _Frame]] = []
         last: tuple[int, np.ndarray, np.ndarray] | None = None
         with closing(prefetched(_measured(reader, frames), 2 * stride)) as measured:
             for row, frame in enumerate(measured):
                 progress(stage, row, count)
                 archive.writestr(f"{row}.jpg", frame.thumbnail)
                 surprise[row] = frame.surprise
-                waiting.append((row, frame.flow))
+                waiting.append((row, frame))
                 if row % stride and row < count - 1:
                     continue
                 sighting = follower(frame.picture)
@@ -97,8 +98,8 @@ def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: in
                     poses[row], world[row] = sighting.pose / (tracked.height, tracked.height, 1), sighting.world
                     now = row, poses[row, :, :2], _mask(sighting, frame)
                     archive.writestr(f"{row}.png", cv2.imencode(".png", now[2])[1].tobytes())
-                    for between, flow in waiting:
-                        steps[between], motion[between], camera[between] = _movement(flow, between, last or now, now)
+                    for between, held in waiting:
+                        steps[between], motion[between], camera[between] = _movement(held, between, last or now, now)
                 last, waiting = now if sighting else None, []
     with archive.open("scan.npz", "w", force_zip64=True) as file:
         arrays = {"steps": steps, "motion": motion, "camera": camera, "surprise": surprise}
@@ -120,7 +121,8 @@ def _measured(reader: Reader, frames: range) -> Iterator[_Frame]:
         _, cb, cr = cv2.split(resized(thumbnail, small.width // 2, small.height // 2))
         planes = np.vstack([luma(thumbnail), np.hstack([cb, cr])])
         encoded = cv2.imencode(".jpg", planes, (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes()
-        return _Frame(picture, encoded, flow, np.count_nonzero(unexplained) / grey.size)
+        textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5)))[::8, ::8] > 16
+        return _Frame(picture, encoded, flow, textured, np.count_nonzero(unexplained) / grey.size)
 
     def tasks() -> Iterator[partial[_Frame]]:
         before = None
@@ -140,14 +142,14 @@ def _mask(sighting: Sighting, frame: _Frame) -> np.ndarray:
 
 
 def _movement(
-    flow: np.ndarray, row: int, before: tuple[int, np.ndarray, np.ndarray], after: tuple[int, np.ndarray, np.ndarray]
+    frame: _Frame, row: int, before: tuple[int, np.ndarray, np.ndarray], after: tuple[int, np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The landmarks', the person's and the camera's movement at a row, given (row, points, mask) on each side of it."""
-    height = len(flow)
+    flow, height = frame.flow, len(frame.flow)
     share = (row - before[0]) / max(after[0] - before[0], 1)
     points = ((1 - share) * before[1] + share * after[1]) * height
     speed = magnitude(flow)
     motion = (1 - share) * cv2.mean(speed, before[2])[0] + share * cv2.mean(speed, after[2])[0]
-    background = flow[::8, ::8][after[2][::8, ::8] == 0]
-    camera = np.sort(background, axis=0)[len(background) // 2] if len(background) else np.zeros(2)
+    background = flow[::8, ::8][frame.textured & (cv2.dilate(after[2], np.ones((9, 9)))[::8, ::8] == 0)]
+    camera = np.sort(background, axis=0)[len(background) // 2] if len(background) > 20 else np.zeros(2)
     return -sample(flow, points[None] - 0.5)[0] / height, motion / height, -camera / height
