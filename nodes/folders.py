@@ -7,6 +7,7 @@ from pathlib import Path
 import folder_paths
 
 from ..vmg.errors import UserError
+from ..vmg.files import file_state
 
 _KEY = "vmg_footage"  # in extra_model_paths.yaml
 _DEPTH = 3  # of the folders that are listed; deeper ones can still be named
@@ -38,7 +39,7 @@ def located(name: str) -> Path:
 
 
 def fingerprint(files: Iterable[Path]) -> list[tuple[str, int, int]]:
-    return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return [(str(file), *file_state(file)) for file in files]
 
 
 def _roots() -> list[Path]:

@@ -8,6 +8,7 @@ from comfy_api.latest import InputImpl, io
 
 from ..vmg.defaults import EngineName, GuideMethod
 from . import models
+from .folders import fingerprint
 from .host import HostProgress, KeypointSocket, PathSocket, schema
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class PoseInterp(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, weights: str | None, **others: object) -> object:
-        return weights in (None, _BUILT_IN) or models.weights_file(models.MDM, weights).stat().st_mtime_ns
+        return weights in (None, _BUILT_IN) or fingerprint([models.weights_file(models.MDM, weights)])
 
     @classmethod
     def execute(cls, path: "MotionPath", method: str, weights: str) -> io.NodeOutput:

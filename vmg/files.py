@@ -21,6 +21,12 @@ def digest(path: Path, progress: Progress = silent) -> str:
     return checksum.hexdigest()
 
 
+def file_state(path: Path) -> tuple[int, int]:
+    """Changes when the file does."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Give a hidden path beside `target`, with its suffix, that replaces `target` only if the block succeeds."""

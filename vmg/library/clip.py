@@ -75,7 +75,7 @@ def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Cli
     poses, world = np.full((2, len(video), skeleton.COUNT, 3), np.nan, np.float32)
     motion, camera = np.full(len(video), np.nan, np.float32), np.full((len(video), 2), np.nan, np.float32)
     shots = []
-    for rows in _runs(times, ~np.isnan(scan.poses[:, 0, 0]), cuts | (waits > _STALL)):
+    for rows in _runs(times, scan.seen, cuts | (waits > _STALL)):
         progress(f"Smoothing {video.path.name}", rows.start, len(times))
         at = slice(rows.start + scan.first, rows.stop + scan.first)
         poses[at], world[at] = _steadied(scan, rows, float(video.format.fps))
@@ -101,9 +101,8 @@ def _cuts(scan: Scan, steps: np.ndarray) -> np.ndarray:
     return scene | person | (stands_out(surprise, 0.003, 4) & stands_out(motion, 0.001, 3))
 
 
-def _runs(times: np.ndarray, seen: np.ndarray, breaks: np.ndarray) -> list[slice]:
+def _runs(times: np.ndarray, rows: np.ndarray, breaks: np.ndarray) -> list[slice]:
     """From sighting to sighting, as far as no break and no long absence lies between."""
-    rows = np.flatnonzero(seen)
     apart = (np.diff(times[rows]) > _BRIDGED) | (np.diff(breaks.cumsum()[rows]) > 0)
     return [slice(int(run[0]), int(run[-1]) + 1) for run in np.split(rows, np.flatnonzero(apart) + 1) if len(run)]
 

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -45,6 +45,11 @@ class Scan:
             arrays = dict(stored)
         return cls(int(arrays.pop("first")), archive=archive, **arrays)
 
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """The rows in which the person was found."""
+        return np.flatnonzero(~np.isnan(self.poses[:, 0, 0]))
+
     def thumbnail(self, row: int) -> Picture:
         """In the default `Colour`."""
         planes = cv2.imdecode(np.frombuffer(self.archive.read(f"{row}.jpg"), np.uint8), cv2.IMREAD_GRAYSCALE)
@@ -53,8 +58,7 @@ class Scan:
 
     def mask(self, row: int) -> np.ndarray:
         """uint8, from the nearest frame in which the person was found."""
-        seen = np.flatnonzero(~np.isnan(self.poses[:, 0, 0]))
-        stored = self.archive.read(f"{seen[np.abs(seen - row).argmin()]}.png")
+        stored = self.archive.read(f"{self.seen[np.abs(self.seen - row).argmin()]}.png")
         return cv2.imdecode(np.frombuffer(stored, np.uint8), cv2.IMREAD_GRAYSCALE)  # type: ignore[return-value]
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from ..errors import UserError
+from ..files import file_state
 from .colour import Picture
 from .container import open_media
 from .hdr import tone_mapped
-from .video import Format, Video, file_state, is_rgb
+from .video import Format, Video, is_rgb
 
 _NEAR = 12  # decoding this many frames costs less than a seek
 

@@ -72,6 +72,11 @@ def write_images(path: Path, images: Any, fps: Fraction, progress: Progress) -> 
     write_video(path, format, (format.colour.from_rgb(rgb_bytes(image)[:height, :width]) for image in batch))
 
 
+def write_png(path: Path, rgb: np.ndarray) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(cv2.imencode(".png", rgb[..., ::-1])[1].tobytes())
+
+
 def _planes(picture: Picture) -> np.ndarray:
     height, width = picture.shape[:2]
     _, cb, cr = cv2.split(cv2.resize(picture, (width // 2, height // 2), interpolation=cv2.INTER_AREA))

@@ -10,6 +10,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from ..errors import FootageError
+from ..files import file_state
 from ..progress import Progress, silent
 from .colour import BT709, Colour, matrix_shown
 from .container import open_media
@@ -66,12 +67,6 @@ class Video:
     @property
     def duration(self) -> float:
         return float(self.times[-1] + 1 / self.format.fps)
-
-
-def file_state(path: Path) -> tuple[int, int]:
-    """Changes when the file does."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
 
 
 def probe(path: Path, progress: Progress = silent) -> Video:

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import replacing
 from ..library.folders import video_files
 from ..progress import Progress
 from .names import MEASURES
@@ -26,9 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
     """Print the scores as JSON."""
-    import cv2
-
     from ..media.audio import read_sound, sound_of
+    from ..media.encode import write_png
     from .frames import FileFrames
     from .networks import Networks
     from .plot import plot
@@ -53,8 +51,7 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
     scores = score(request, Networks(args.device), progress)
     print(scores.to_json())
     if args.plot:
-        with replacing(args.plot) as picture:
-            picture.write_bytes(cv2.imencode(".png", plot(scores)[..., ::-1])[1].tobytes())
+        write_png(args.plot, plot(scores))
 
 
 def _check_device(name: str) -> None:

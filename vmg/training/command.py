@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from ..embedding.defaults import TRAINING, Partner
-from ..files import replacing
 from ..mdm.defaults import FINE_TUNING, SHIPPED
 from ..progress import Progress
 from .settings import PRECISIONS, OnReport, Report, Settings
@@ -80,13 +79,11 @@ def _add_settings(parser: argparse.ArgumentParser, defaults: Settings) -> None:
 
 
 def _show(output: Path, history: Sequence[Report]) -> None:
-    import cv2
-
+    from ..media.encode import write_png
     from .preview import loss_picture
 
     tqdm.write(str(history[-1]), file=sys.stderr)
-    with replacing(output.with_suffix(".loss.png")) as picture:
-        picture.write_bytes(cv2.imencode(".png", loss_picture(history)[..., ::-1])[1].tobytes())
+    write_png(output.with_suffix(".loss.png"), loss_picture(history))
 
 
 def _mdm(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
