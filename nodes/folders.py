@@ -38,8 +38,8 @@ def located(name: str) -> Path:
     )
 
 
-def fingerprint(files: Iterable[Path]) -> list[tuple[str, int, int]]:
-    return [(str(file), *file_state(file)) for file in files]
+def fingerprint(files: Iterable[Path]) -> list[tuple[str, tuple[int, int]]]:
+    return [(str(file), file_state(file)) for file in files]
 
 
 def _roots() -> list[Path]:
