@@ -23,7 +23,7 @@ EMBEDDINGS = "vmg_embeddings"  # a folder under the host's `models`, and a key f
 folder_paths.add_model_folder_path(EMBEDDINGS, str(Path(folder_paths.models_dir, EMBEDDINGS)))
 
 
-def _settings_inputs(defaults: Settings) -> list[io.Input]:
+def settings_inputs(defaults: Settings) -> list[io.Input]:
     """Named like the fields of `Settings`."""
     rate = {"min": 1e-8, "max": 1.0, "step": 1e-5, "round": False}
     return [
@@ -52,7 +52,7 @@ class TrainMotionDiffusion(io.ComfyNode):
                 io.String.Input("mocap", default="", tooltip="A BVH file or a folder of them, in the input folder."),
                 io.String.Input("name", default="my-motion", tooltip=f"The file to write in models/{models.MDM}."),
                 io.Boolean.Input("fine_tune", default=True, tooltip="Start from the pack's own model."),
-                *_settings_inputs(FINE_TUNING),
+                *settings_inputs(FINE_TUNING),
             ],
             outputs=[io.Image.Output("loss", tooltip="The training and validation losses.")],
             is_output_node=True,
@@ -77,11 +77,11 @@ class TrainMotionDiffusion(io.ComfyNode):
             _mocap(mocap),
             shots(library) if library else (),
             SHIPPED if fine_tune else None,
-            _settings(FINE_TUNING, chosen),
+            settings_from(FINE_TUNING, chosen),
             progress,
             lambda history: progress.show(loss_picture(history)),
         )
-        return _finished(cls, result)
+        return finished(cls, result)
 
 
 class TrainEmbedding(io.ComfyNode):
@@ -96,7 +96,7 @@ class TrainEmbedding(io.ComfyNode):
                 LibrarySocket.Input("library", tooltip="Footage to learn from. Minutes of it are better than seconds."),
                 io.Combo.Input("learn", Partner, default=Partner.SOUND, tooltip="What to pair the movement with."),
                 io.String.Input("name", default="my-embedding", tooltip=f"The file to write in models/{EMBEDDINGS}."),
-                *_settings_inputs(TRAINING),
+                *settings_inputs(TRAINING),
             ],
             outputs=[io.Image.Output("loss", tooltip="The training and validation losses.")],
             is_output_node=True,
@@ -117,18 +117,18 @@ class TrainEmbedding(io.ComfyNode):
             models.new_weights_file(EMBEDDINGS, name),
             pairs_of([library], Partner(learn), progress),
             Partner(learn),
-            _settings(TRAINING, chosen),
+            settings_from(TRAINING, chosen),
             progress,
             lambda history: progress.show(loss_picture(history)),
         )
-        return _finished(cls, result, retrieval)
+        return finished(cls, result, retrieval)
 
 
-def _settings(defaults: Settings, chosen: dict[str, Any]) -> Settings:
+def settings_from(defaults: Settings, chosen: dict[str, Any]) -> Settings:
     return replace(defaults, cpu=comfy.model_management.get_torch_device().type == "cpu", **chosen)
 
 
-def _finished(node: type[io.ComfyNode], result: Result, *remarks: object) -> io.NodeOutput:
+def finished(node: type[io.ComfyNode], result: Result, *remarks: object) -> io.NodeOutput:
     from ..vmg.training.preview import loss_picture
     from .convert import from_rgb
 
