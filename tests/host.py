@@ -61,10 +61,13 @@ def workflow(name, *assignments):
 
 
 @contextmanager
-def running(base):
-    """A server on loopback, with the pack linked in, and `base/drive` configured as a footage folder."""
+def running(base, arguments=(), environment=None):
+    """A server on loopback, with the pack linked in, and `base/drive` configured as a footage folder.
+
+    `arguments` are added to its command line, and `environment` to its variables.
+    """
     for name in ("custom_nodes", "input", "user", "drive"):
-        (base / name).mkdir(parents=True)
+        (base / name).mkdir(parents=True, exist_ok=True)
     (base / "custom_nodes" / "Video-Motion-Graphs").symlink_to(PACK, target_is_directory=True)
     (base / "paths.yaml").write_text("mine:\n  vmg_footage: drive\n")
     with socket.socket() as free:
@@ -77,9 +80,11 @@ def running(base):
         f"sqlite:///{base}/user/comfyui.db",
         "--extra-model-paths-config",
         base / "paths.yaml",
+        *arguments,
     ]
+    options = {"cwd": COMFYUI, "env": {**os.environ, **(environment or {})}}
     log = base / "log.txt"
-    with log.open("w") as stream, subprocess.Popen(command, cwd=COMFYUI, stdout=stream, stderr=stream) as server:
+    with log.open("w") as stream, subprocess.Popen(command, stdout=stream, stderr=stream, **options) as server:
         try:
             host, deadline = Host(base, port, server.pid), time.monotonic() + 300
             while not _answers(host):

@@ -1,7 +1,9 @@
 import gc
 import hashlib
 import http.server
+import os
 import threading
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from footage import Cancelled, cancel_at
 
 from vmg import assets
 from vmg.errors import UserError
+from vmg.library import digests
 from vmg.library.scratch import Scratch
 
 CONTENT = bytes(range(256)) * 2000
@@ -53,6 +56,29 @@ def test_a_cancelled_download_leaves_nothing(published):
     with pytest.raises(Cancelled):
         assets.require("model.bin", cancel_at("Downloading"))
     assert not list(assets.models_folder().iterdir())
+
+
+def test_a_huge_model_comes_only_when_asked_for_by_name(published, monkeypatch):
+    shards = [replace(assets.manifest()["model.bin"], name=f"huge/unet/{part}.bin") for part in "ab"]
+    monkeypatch.setattr(assets, "manifest", lambda: {shard.name: shard for shard in shards})
+    monkeypatch.setattr(assets, "_UNASKED", len(CONTENT) + 1)
+    with pytest.raises(UserError, match="`vmg fetch huge`"):
+        assets.require("huge/unet/a.bin")
+    with pytest.raises(UserError, match=r"Choose from: huge\."):
+        assets.fetch(["hug"])
+    assert assets.fetch(["huge"]) == [assets.require(shard.name) for shard in shards]
+
+
+def test_a_large_file_is_read_again_only_when_it_has_changed(published, monkeypatch):
+    monkeypatch.setattr(digests, "_LARGE", 1000)
+    path, stages = assets.require("model.bin"), []
+    os.utime(path, (1e9, 1e9))
+    for _ in range(3):
+        assets.require("model.bin", lambda stage, *_: stages.append(stage))
+    assert stages == ["Reading model.bin"]
+    path.write_bytes(CONTENT[::-1])
+    os.utime(path, (2e9, 2e9))
+    assert assets.require("model.bin").read_bytes() == CONTENT
 
 
 def test_scratch_files_go_with_their_names_and_with_dead_processes(tmp_path, monkeypatch):

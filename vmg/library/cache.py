@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import platformdirs
 
-from ..assets import NAME
 from ..errors import UserError
 from ..files import replacing
 
+NAME = "video-motion-graphs"
 T = TypeVar("T")
 DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile)
 _ABANDONED = 24 * 3600  # seconds after which a half-written entry has no writer
