@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..library.library import Library
+from ..library.scratch import Scratch
 from ..media.audio import Sound
 from .cues import Played
 
@@ -30,6 +31,8 @@ class Transition:
     guide: np.ndarray | None = None  # [length, 33, 2]: the skeleton to follow, in pixels
     last: int | None = None  # the end of the shot that it leaves
     first: int = 0  # the beginning of the shot that it enters
+    frames: Scratch | None = None  # a lossless video whose last `length` frames are shown in place of the engine's
+    latents: Any = None  # what a diffusion model made, until a decoder turns it into `frames`
 
     @classmethod
     def within(cls, shot: np.ndarray, start: int, length: int, take_off: int, landing: int) -> "Transition":

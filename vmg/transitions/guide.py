@@ -22,14 +22,15 @@ def with_guides(
     weights: Path | None = None,
     progress: Progress = silent,
 ) -> MotionPath:
-    """`weights` replace the diffusion model's own."""
+    """`weights` replace the diffusion model's own. A transition that is already drawn keeps its guide."""
     guide = _from_footage if method is GuideMethod.FOOTAGE else partial(_across_gap, _inbetweener(method, weights))
     transitions = counted(path.transitions, "Posing transitions", len(path.transitions), progress)
-    return replace(path, transitions=tuple(replace(t, guide=guide(path.library, t)) for t in transitions))
+    guided = (t if t.frames else replace(t, guide=guide(path.library, t)) for t in transitions)
+    return replace(path, transitions=tuple(guided))
 
 
 def guide_of(library: Library, transition: Transition) -> np.ndarray:
-    return _from_footage(library, transition) if transition.guide is None else transition.guide
+    return _from_footage(library, transition) if transition.guide is None else transition.guide[-transition.length :]
 
 
 def pose_track(path: MotionPath) -> np.ndarray:
