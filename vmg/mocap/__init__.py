@@ -1,1 +1,1 @@
-"""Motion capture: BVH files, and their skeletons as body landmarks."""
+"""Motion capture: BVH and HumanML3D files, and their skeletons as body landmarks."""

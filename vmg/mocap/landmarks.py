@@ -46,18 +46,17 @@ def body_landmarks(motion: Motion) -> np.ndarray:
     if torso == 0:
         raise UserError(f"The shoulders and hips in {motion.source} coincide. Export it with the bones' offsets.")
 
-    up = _unit(points[:, skeleton.SHOULDERS].mean(1) - points[:, skeleton.HIPS].mean(1))
-    forward = _unit(np.cross(points[:, skeleton.SHOULDERS[0]] - points[:, skeleton.SHOULDERS[1]], up))
+    chest = chest_axes(points)
+    forward = chest[..., 2]
     # Rigs disagree on a joint's own axes, so take the head to face the way of the chest on average.
     head = _find(motion, ["head"], "head")
-    chest = np.stack([np.cross(up, forward), up, forward], axis=-1)
     facing = motion.rotations[:, head] @ _average_turn(motion.rotations[:, head], chest)
     points[:, skeleton.HEAD] = motion.positions[:, [head]] + torso * _FACE @ facing.transpose(0, 2, 1)
 
     for (wrist, *fingers), elbow in zip(skeleton.HANDS, skeleton.ELBOWS, strict=True):
         turn = motion.rotations[:, joints[wrist]]
         along = _carried(turn, points[:, wrist] - points[:, elbow])
-        across = _unit(np.cross(np.cross(along, _carried(turn, forward)), along))
+        across = unit(np.cross(np.cross(along, _carried(turn, forward)), along))
         points[:, fingers] = points[:, [wrist]] + torso * _FINGERS @ np.stack([along, across], axis=1)
 
     for knee, ankle, heel, toe in zip(skeleton.KNEES, skeleton.ANKLES, skeleton.HEELS, skeleton.TOES, strict=True):
@@ -66,6 +65,13 @@ def body_landmarks(motion: Motion) -> np.ndarray:
         down = _carried(motion.rotations[:, foot], points[:, ankle] - points[:, knee])
         points[:, heel] = points[:, ankle] + 0.15 * torso * down - 0.3 * (points[:, toe] - points[:, ankle])
     return points
+
+
+def chest_axes(points: np.ndarray) -> np.ndarray:
+    """[T, 3, 3] whose columns point to the person's left, up the spine, and out of the chest."""
+    up = unit(points[:, skeleton.SHOULDERS].mean(1) - points[:, skeleton.HIPS].mean(1))
+    forward = unit(np.cross(points[:, skeleton.SHOULDERS[0]] - points[:, skeleton.SHOULDERS[1]], up))
+    return np.stack([np.cross(up, forward), up, forward], axis=-1)
 
 
 def _find(motion: Motion, spellings: list[str], role: str) -> int:
@@ -79,7 +85,7 @@ def _find(motion: Motion, spellings: list[str], role: str) -> int:
     )
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
@@ -90,4 +96,4 @@ def _average_turn(joint: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 def _carried(joint: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """[T, 3]: the direction that is fixed in the joint's own axes and on average agrees with these."""
-    return joint @ _unit(np.einsum("tij,ti->j", joint, _unit(directions)))
+    return joint @ unit(np.einsum("tij,ti->j", joint, unit(directions)))

@@ -1,0 +1,1 @@
+"""Questions about movement: what is asked about, what is measured in it, and the answers."""
