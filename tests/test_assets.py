@@ -2,6 +2,8 @@ import gc
 import hashlib
 import http.server
 import os
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from functools import partial
@@ -83,7 +85,9 @@ def test_a_large_file_is_read_again_only_when_it_has_changed(published, monkeypa
 
 def test_scratch_files_go_with_their_names_and_with_dead_processes(tmp_path, monkeypatch):
     monkeypatch.setenv("VMG_CACHE", str(tmp_path))
-    (left_behind := tmp_path / "scratch" / "ended").mkdir(parents=True)
+    script = "import os; from vmg.library.scratch import Scratch; print(Scratch.new('.mp4'), flush=True); os._exit(0)"
+    left_behind = Path(subprocess.check_output([sys.executable, "-c", script], text=True).strip()).parent
+    assert left_behind.exists()
     name = Scratch.new(".mp4")
     path = Path(str(name))
     path.touch()

@@ -1,15 +1,17 @@
 """Files that must last exactly as long as a value in memory, such as a result that the host has cached."""
 
-import shutil
+import atexit
 import uuid
 import weakref
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
-
+from ..files import workshop
 from .cache import cache_folder
+
+_until_exit = ExitStack()
+atexit.register(_until_exit.close)
 
 
 class Scratch(str):
@@ -17,7 +19,7 @@ class Scratch(str):
 
     @classmethod
     def new(cls, suffix: str) -> "Scratch":
-        folder = _own_folder(cache_folder() / "scratch")[0]
+        folder = _own_folder(cache_folder() / "scratch")
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"video-{uuid.uuid4().hex[:12]}{suffix}"
         name = cls(path)
@@ -31,15 +33,5 @@ def _remove(path: Path) -> None:
 
 
 @cache
-def _own_folder(root: Path) -> tuple[Path, BaseFileLock]:
-    """A folder that this process holds a lock on. Folders that nobody holds were left by processes that have ended."""
-    root.mkdir(parents=True, exist_ok=True)
-    for folder in filter(Path.is_dir, root.iterdir()):
-        with suppress(OSError):  # a time-out is one too
-            with FileLock(f"{folder}.lock", timeout=0):
-                shutil.rmtree(folder)
-            Path(f"{folder}.lock").unlink()
-    folder = root / uuid.uuid4().hex
-    lock = FileLock(f"{folder}.lock", thread_local=False)
-    lock.acquire()
-    return folder, lock
+def _own_folder(root: Path) -> Path:
+    return _until_exit.enter_context(workshop(root))

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from ..errors import UserError
-from ..files import file_state
+from .. import limits
+from ..errors import FootageError
 from .colour import Picture
 from .container import open_media
 from .hdr import tone_mapped
@@ -23,10 +23,8 @@ class Reader:
 
     def __init__(self, video: Video, format: Format | None = None) -> None:
         self.video, self.format = video, format or video.format
+        video.check_unchanged()
         self._container = open_media(video.path)
-        if file_state(video.path) != video.state:
-            self.close()
-            raise UserError(f"{video.path.name} has changed since it was loaded. Run the job again.")
         self._reformatter = VideoReformatter()
         self._frames = self._decoded()
         self._index, self._frame = -1, None  # type: tuple[int, av.VideoFrame | None]
@@ -54,8 +52,9 @@ class Reader:
                 self._recent = {}
             while self._index < index and self._advance():
                 pass
+            self.video.check_unchanged()  # afterwards, since the frame may have been overwritten as it was read
             if self._frame is None:
-                raise UserError(f"{self.video.path.name} is damaged. Copy or export it again.")
+                raise FootageError(f"{self.video.path.name} is damaged. Copy or export it again.")
             self._recent = {**dict(list(self._recent.items())[-1:]), index: self._picture(self._frame)}
         return self._recent[index]
 
@@ -81,6 +80,7 @@ class Reader:
                 if self._advance() and self._index <= index:
                     return
         self._container.close()
+        self.video.check_unchanged()
         self._container = open_media(self.video.path)
         self._frames, self._index = self._decoded(), -1
 
@@ -88,9 +88,16 @@ class Reader:
         stream = next(stream for stream in self._container.streams.video if stream.index == self.video.stream)
         if not stream.codec_context.is_open:
             stream.thread_type = "AUTO"
-        for packet in self._container.demux(stream):
-            with suppress(av.InvalidDataError):
-                yield from packet.decode()
+            stream.codec_context.options = {"max_pixels": str(2 * limits.PIXELS)}  # later frames may be of any size
+        try:
+            for packet in self._container.demux(stream):
+                with suppress(av.InvalidDataError):
+                    yield from packet.decode()
+        except av.FFmpegError as error:
+            self.video.check_unchanged()
+            raise FootageError(
+                f"{self.video.path.name} is damaged ({error.strerror}). Copy or export it again."
+            ) from error
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
         turn, colour = self.video.orientation, self.video.format.colour

@@ -31,11 +31,17 @@ def check_output(path: Path, sources: Iterable[Path] = ()) -> None:
 
 
 def write_video(
-    path: Path, format: Format, pictures: Iterable[Picture], sound: Sound | None = None, times: np.ndarray | None = None
+    path: Path,
+    format: Format,
+    pictures: Iterable[Picture],
+    sound: Sound | None = None,
+    times: np.ndarray | None = None,
+    whole_sound: bool = False,
 ) -> None:
-    """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless. Sound that outlasts the pictures is cut.
+    """H.264 in 4:2:0, tagged with `format`'s colour. An .mkv is lossless.
 
-    `times`, in seconds, replace the even pace of the format's rate.
+    `times`, in seconds, replace the even pace of the format's rate. Sound that outlasts the pictures is cut,
+    unless `whole_sound` is set.
     """
     check_output(path)
     container = _CONTAINERS[path.suffix.lower()]
@@ -60,6 +66,8 @@ def write_video(
             output.mux(stream.encode(frame))
             if track:
                 output.mux(list(track.until(stamp * tick + 1 / format.fps)))
+        if track and whole_sound:
+            output.mux(list(track.until(Fraction(track.sound.samples.shape[1], track.sound.rate))))
         for ending in output.streams:
             output.mux(ending.encode())  # type: ignore[attr-defined]
 

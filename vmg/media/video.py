@@ -1,5 +1,6 @@
 """What a video file holds: its format as a player shows it, and the time of every frame."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -9,14 +10,14 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from ..errors import FootageError
+from .. import limits
+from ..errors import FootageError, UserError
 from ..files import file_state
 from ..progress import Progress, silent
 from .colour import BT709, Colour, matrix_shown
-from .container import open_media
+from .container import open_media, picture_streams, stated_seconds
 from .hdr import HLG, PQ
 
-MAX_SIDE = 16384
 _USUAL_RATES = [Fraction(n) for n in (8, 10, 12, 15, 16, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240)] + [
     Fraction(n * 1000, 1001) for n in (24, 30, 60, 120)
 ]
@@ -68,11 +69,22 @@ class Video:
     def duration(self) -> float:
         return float(self.times[-1] + 1 / self.format.fps)
 
+    def check_unchanged(self) -> None:
+        try:
+            state = file_state(self.path)
+        except FileNotFoundError:
+            raise UserError(
+                f"{self.path} has been moved or deleted since it was loaded. "
+                "Put it back, or choose it in its new place: it need not be analysed again."
+            ) from None
+        if state != self.state:
+            raise UserError(f"{self.path.name} has changed since it was loaded. Run the job again.")
+
 
 def probe(path: Path, progress: Progress = silent) -> Video:
     """Read the file's packets, which is quick, and its first frame. Headers are not trusted for length or rate."""
     with open_media(path) as container:
-        stream = _picture_stream(container, path)
+        stream, state = _picture_stream(container, path), file_state(path)
         first, packets, by_storage = None, [], container.format.name == "avi"
         try:
             for packet in container.demux(stream):
@@ -80,11 +92,13 @@ def probe(path: Path, progress: Progress = silent) -> Video:
                     packets.append((packet.dts if by_storage else packet.pts, packet.is_keyframe))
                 if len(packets) % 500 == 499:
                     progress(f"Opening {path.name}", packet.pos or 0, container.size or 1)
+                    _check_length(path, 0, len(packets))
                 if first is None:
-                    first = next(iter(packet.decode()), None)
+                    with suppress(av.InvalidDataError):  # a recording may begin between two keyframes
+                        first = next(iter(packet.decode()), None)
         except av.FFmpegError as error:
             raise FootageError(f"{path.name} is damaged ({error.strerror}). Copy or export it again.") from error
-        if first is None:
+        if first is None or not packets:
             raise FootageError(f"{path.name} has no frame that can be decoded. Copy or export it again.")
 
         stamps, keyframes = _index(packets)
@@ -103,7 +117,14 @@ def probe(path: Path, progress: Progress = silent) -> Video:
         hdr = transfer if transfer in (HLG, PQ) else 0
         colour = Colour() if hdr or is_rgb(first) else _colour(first, stream)
         shown = Format(max(width - width % 2, 2), max(height - height % 2, 2), _rate(times, stated), colour)
-        return Video(path, shown, times, stream.index, stamps, delay, keyframes, orientation, hdr, file_state(path))
+        _check_size(path, width, height)
+        _check_length(path, times[-1], len(times))
+        if shown.fps > limits.FPS:
+            raise FootageError(
+                f"{path.name} has {float(shown.fps):.0f} frames a second, and the limit is {limits.FPS}. "
+                "Export it at a lower rate."
+            )
+        return Video(path, shown, times, stream.index, stamps, delay, keyframes, orientation, hdr, state)
 
 
 def is_rgb(frame: av.VideoFrame) -> bool:
@@ -111,12 +132,27 @@ def is_rgb(frame: av.VideoFrame) -> bool:
 
 
 def _picture_stream(container: InputContainer, path: Path) -> VideoStream:
-    for stream in container.streams.video:
-        if stream.codec_context is not None and not stream.disposition & av.stream.Disposition.attached_pic:
-            if max(stream.width, stream.height) > MAX_SIDE:
-                raise FootageError(f"{path.name} is {stream.width}×{stream.height}. Scale it to {MAX_SIDE} or less.")
-            return stream
-    raise FootageError(f"{path.name} has no video that can be decoded. Choose a video file, such as an MP4 or MOV.")
+    stream = next(picture_streams(container), None)
+    if stream is None:
+        raise FootageError(f"{path.name} has no video that can be decoded. Choose a video file, such as an MP4 or MOV.")
+    _check_size(path, stream.width, stream.height)
+    _check_length(path, stated_seconds(container), stream.frames if container.format.name != "avi" else 0)
+    return stream
+
+
+def _check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > limits.SIDE or width * height > limits.PIXELS:
+        raise FootageError(
+            f"{path.name} is {width}×{height}, and the limit is {limits.SIDE} a side and "
+            f"{limits.PIXELS / 1e6:.0f} million pixels. Scale it down."
+        )
+
+
+def _check_length(path: Path, seconds: float, frames: int) -> None:
+    if seconds > limits.HOURS * 3600 or frames > limits.FRAMES:
+        raise FootageError(
+            f"{path.name} is too long: the limit is {limits.HOURS} hours and {limits.FRAMES:,} frames. Split it up."
+        )
 
 
 def _index(packets: list[tuple[int | None, bool]]) -> tuple[np.ndarray | None, np.ndarray]:
