@@ -1,7 +1,8 @@
 """Tensors and a JSON description in one safetensors file, for finished weights and for interrupted runs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,14 @@ def write(path: Path, kind: str, tensors: Mapping[str, torch.Tensor], descriptio
 
 def read(path: Path, kind: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     """The tensors and description that `write` was given, provided that it was given the same kind."""
+    with opened(path, kind) as (file, description):
+        # Cloned, because a view of the mapped file would stop Windows from replacing it.
+        return {name: file.get_tensor(name).clone() for name in file.keys()}, description  # noqa: SIM118
+
+
+@contextmanager
+def opened(path: Path, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Like `read`, but gives the open file, whose tensors can be taken one at a time."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             description = json.loads((file.metadata() or {}).get("vmg", "{}"))
@@ -38,7 +47,6 @@ def read(path: Path, kind: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]
                     f"{path} has format {description['format']} and this version reads format {FORMAT}. "
                     "Use the version of Video Motion Graphs that wrote it."
                 )
-            # Cloned, because a view of the mapped file would stop Windows from replacing it.
-            return {name: file.get_tensor(name).clone() for name in file.keys()}, description  # noqa: SIM118
+            yield file, description
     except (OSError, safetensors.SafetensorError) as error:
         raise UserError(f"Cannot read {path} as {kind}: {error}.") from error

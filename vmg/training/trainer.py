@@ -23,6 +23,7 @@ from torch import nn
 from ..errors import UserError
 from ..progress import Progress, silent
 from . import checkpoint
+from .memory import explained
 from .settings import OnReport, Report, Result, Settings
 
 Example = TypeVar("Example")
@@ -60,16 +61,23 @@ def train(
     settings: Settings,
     progress: Progress = silent,
     on_report: OnReport | None = None,
+    whole: bool = False,
 ) -> Result:
     """Train the task that `build` makes, and write its weights to `output`, a .safetensors file.
 
     A checkpoint beside `output` is written at every report and on cancelling, and is resumed when found.
     `on_report` gets the history so far. Only the main process writes files and calls back.
+    With `whole`, the output holds the frozen weights too.
     """
     if output.suffix != ".safetensors" or output.is_dir():
         raise UserError(f"The output must be a file whose name ends in .safetensors, not {output}.")
     # The task is built in here because tensors that were made in inference mode can never be trained.
-    with torch.inference_mode(False), torch.enable_grad(), _accelerator(settings) as accelerator:
+    with (
+        explained("this training", "Lower the batch size and raise the accumulation, or use bf16 precision."),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        _accelerator(settings) as accelerator,
+    ):
         torch.manual_seed(settings.seed)
         run = _Run(build(), settings, accelerator, output.with_suffix(".checkpoint.safetensors"))
         main = accelerator.is_main_process
@@ -92,7 +100,8 @@ def train(
                     if on_report:
                         on_report(tuple(run.history))
         if main:
-            checkpoint.write(output, f"{run.task.name} weights", run.weights(), run.identity)
+            weights = run.task.model.state_dict() if whole else run.weights()
+            checkpoint.write(output, f"{run.task.name} weights", weights, run.identity)
             progress("Training", run.step, settings.steps)
         accelerator.wait_for_everyone()
     return Result(output, tuple(run.history))

@@ -1,0 +1,1 @@
+"""HMInterp: the paper's diffusion model for transitions."""
