@@ -24,7 +24,8 @@ class Muon(torch.optim.Optimizer):
                 if gradient.ndim == 1:
                     direction /= state["power"].lerp_(gradient.square(), 0.01).sqrt() + 1e-10
                 else:
-                    direction = _orthogonalised(direction) * 0.2 * max(gradient.shape) ** 0.5
+                    matrix = direction.flatten(1)
+                    direction = _orthogonalised(matrix).reshape(gradient.shape) * 0.2 * max(matrix.shape) ** 0.5
                 parameter.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=group["lr"])
 
 

@@ -1,0 +1,1 @@
+"""HuMoCon: concepts of movement, discovered in motion and video, and a language model that reads them."""
