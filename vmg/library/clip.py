@@ -13,6 +13,7 @@ from ..media.video import Video, probe
 from ..progress import Progress, silent
 from ..tracking import skeleton
 from ..tracking.smoothing import smoothed
+from ..tracking.tracks import Track
 from .cache import cached
 from .scan import VERSION, Scan, write_scan
 
@@ -28,6 +29,8 @@ class Source:
     start: float = 0.0
     end: float = np.inf
     owner: object = field(default=None, compare=False)  # whatever keeps a temporary file from being deleted
+    tracks: tuple[Track, ...] = field(default=(), compare=False)  # another tracker's people; see keypoints.py
+    tracks_digest: str = ""
 
     def frames(self, video: Video) -> range:
         frames = range(*np.searchsorted(video.times, [self.start - 1e-6, self.end - 1e-6]).tolist())
@@ -67,7 +70,8 @@ def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Cli
     frames = source.frames(video)
     scanned = range(len(video)) if 2 * len(frames) >= len(video) else frames  # so that adjusting a trim is free
     key = f"{digest(video.path, progress)[:32]}-{scanned.start}-{scanned.stop}-{person}-v{VERSION}"
-    scan = cached(key, partial(write_scan, video=video, frames=scanned, person=person, progress=progress), Scan.read)
+    write = partial(write_scan, video=video, frames=scanned, person=person, progress=progress, tracks=source.tracks)
+    scan = cached(key + source.tracks_digest[:32], write, Scan.read)
 
     times = video.times[scanned.start : scanned.stop]
     waits = np.diff(times, prepend=times[0] - 1 / video.format.fps).astype(float)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..progress import Progress, silent
 from ..tracking import skeleton
 from .clip import Clip, Source, analyse
 from .folders import video_files
+from .keypoints import with_keypoints
 from .library import Library, at
 
 _SHORTEST_SHOT = 0.7  # seconds
@@ -25,8 +27,12 @@ def load_library(
     trim_end: float = 0.0,
     person: int = 0,
     progress: Progress = silent,
+    keypoints: Any = None,
 ) -> Library:
-    """Analyse videos and folders of them, leaving out so many seconds at each end of every clip."""
+    """Analyse videos and folders of them, leaving out so many seconds at each end of every clip.
+
+    `keypoints`, a POSE_KEYPOINT of the one video given, are followed in place of our own tracking.
+    """
     if trim_start < 0 or trim_end < 0 or person < 0:
         raise UserError("Trims and the person's number cannot be negative.")
     sources = [
@@ -34,6 +40,10 @@ def load_library(
         for item in footage
         for source in ([item] if isinstance(item, Source) else map(Source, video_files(item)))
     ]
+    if keypoints is not None:
+        if len(sources) != 1:
+            raise UserError("Keypoints belong to one video, and this is a folder of several. Choose that video.")
+        sources = [with_keypoints(sources[0], keypoints, progress)]
     clips, notes = [], []
     for source in dict.fromkeys(sources):
         try:
@@ -53,9 +63,11 @@ def _usable(clip: Clip) -> Clip:
         return replace(clip, shots=shots)
     if times[clip.frames[-1]] - times[clip.frames[0]] < _SHORTEST_SHOT:
         raise FootageError(f"{name} is too short. Film at least 10 seconds of movement.")
+    if clip.source.tracks:
+        raise FootageError(f"The keypoints never follow anybody in {name} for a whole second. Find them again.")
     raise FootageError(
-        f"No person could be followed in {name}. Film a real person (drawings and cartoons are not tracked) "
-        "in good light, with their head and shoulders in view."
+        f"No person could be followed in {name}. Film a real person in good light, with their head and shoulders in "
+        "view. For drawings and cartoons, connect keypoints from SDPose or DWPose to Load Video Library."
     )
 
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,7 +18,9 @@ from ..parallel import WORKERS, in_order, prefetched
 from ..progress import Progress
 from ..tracking import skeleton
 from ..tracking.follower import Follower
+from ..tracking.given import GivenPoses
 from ..tracking.networks import PICTURE_PIXELS, PoseNetworks, Sighting
+from ..tracking.tracks import Track
 
 VERSION = 1  # of what a scan stores
 _THUMBNAIL_PIXELS = 130_000
@@ -71,7 +73,10 @@ class _Frame:
     surprise: float
 
 
-def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: int, progress: Progress) -> None:
+def write_scan(
+    archive: zipfile.ZipFile, video: Video, frames: range, person: int, progress: Progress, tracks: Sequence[Track] = ()
+) -> None:
+    """`tracks`, from another tracker, take the place of the networks' poses."""
     tracked = Format(video.format.width, video.format.height, video.format.fps, Colour()).within(PICTURE_PIXELS)
     stage, count = f"Analysing {video.path.name}", len(frames)
     stride = max(round(video.format.fps / _LOOKS_PER_SECOND), 1)
@@ -79,14 +84,16 @@ def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: in
     steps, camera = np.zeros((count, skeleton.COUNT, 2), np.float32), np.zeros((count, 2), np.float32)
     motion, surprise = np.zeros((2, count), np.float32)
     networks = PoseNetworks(tracked.colour, progress)
+    given = GivenPoses(tracks, networks)
     with Reader(video, tracked) as reader:
 
         def survey() -> Iterator[Picture]:
             for index in _survey_frames(video, frames):
                 progress(stage, 0, count)
+                given.frame = index
                 yield reader[index]
 
-        follower = Follower(networks, survey(), person)
+        follower = Follower(given if tracks else networks, survey(), person)
         waiting: list[tuple[int, _Frame]] = []
         last: tuple[int, np.ndarray, np.ndarray] | None = None
         with closing(prefetched(_measured(reader, frames), 2 * stride)) as measured:
@@ -97,6 +104,7 @@ def write_scan(archive: zipfile.ZipFile, video: Video, frames: range, person: in
                 waiting.append((row, frame))
                 if row % stride and row < count - 1:
                     continue
+                given.frame = frames[row]
                 sighting = follower(frame.picture)
                 if sighting:
                     poses[row], world[row] = sighting.pose / (tracked.height, tracked.height, 1), sighting.world

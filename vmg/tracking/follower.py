@@ -9,6 +9,7 @@ from ..errors import FootageError
 from ..flow import sample
 from ..media.colour import Picture
 from . import skeleton
+from .given import GivenPoses
 from .networks import PoseNetworks, Region, Sighting
 
 _CHANGED = 0.45  # clothes that differ by this much may be somebody else's
@@ -29,7 +30,7 @@ class _Person:
 class Follower:
     """Tracks from picture to picture, and looks around again when the person is lost or their clothes change."""
 
-    def __init__(self, networks: PoseNetworks, survey: Iterable[Picture], person: int) -> None:
+    def __init__(self, networks: PoseNetworks | GivenPoses, survey: Iterable[Picture], person: int) -> None:
         """`survey` is a few pictures from across the clip. `person` counts from the left; 0 is the most prominent."""
         self._networks, self._choice = networks, person
         self._region: Region | None = None

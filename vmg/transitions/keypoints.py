@@ -7,25 +7,16 @@ import numpy as np
 
 from ..search.path import MotionPath
 from ..tracking import skeleton as s
+from ..tracking.openpose import BODY_18
 from .guide import guide_of, pose_track
 
-_RIGHT, _LEFT = 1, 0
-_OPENPOSE = [  # after the nose and the neck
-    *(
-        joint[side]
-        for limb in [(s.SHOULDERS, s.ELBOWS, s.WRISTS), (s.HIPS, s.KNEES, s.ANKLES)]
-        for side in (_RIGHT, _LEFT)
-        for joint in limb
-    ),
-    *(joint[side] for joint in (s.EYES, s.EARS) for side in (_RIGHT, _LEFT)),
-]
 _PIXELS = 6_000_000  # in all the pictures together
 
 
 def openpose_frames(path: MotionPath) -> list[dict[str, Any]]:
     """OpenPose's 18 body points for each output frame, in pixels. Face and hand points have a score of 0."""
     track, format = pose_track(path).astype(float), path.library.format
-    body = np.hstack([track[:, [s.NOSE]], track[:, s.SHOULDERS].mean(1, keepdims=True), track[:, _OPENPOSE]])
+    body = np.hstack([track, track[:, s.SHOULDERS].mean(1, keepdims=True)])[:, BODY_18]
     absent = {"face": 70, "hand_left": 21, "hand_right": 21}
     others = {f"{part}_keypoints_2d": [0.0] * 3 * count for part, count in absent.items()}
     canvas = {"canvas_width": format.width, "canvas_height": format.height}
