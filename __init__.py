@@ -2,6 +2,8 @@
 
 from typing import Any
 
+WEB_DIRECTORY = "js"
+
 
 async def comfy_entrypoint() -> Any:
     from .nodes.extension import Pack

@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 
 from ..vmg.actions.labels import tag_files
 from ..vmg.actions.script import read_script
 from ..vmg.library.folders import is_video
 from .folders import choices, fingerprint, located
-from .host import HostProgress, LibrarySocket, schema
+from .host import HostProgress, LibrarySocket, schema, view
 from .search import rule_schema, weight
 
 if TYPE_CHECKING:
@@ -66,12 +66,13 @@ class NameActions(_ReadsTags):
     @classmethod
     def execute(cls, library: "Library", names: str) -> io.NodeOutput:
         from ..vmg.actions.sheet import entries, pictures
+        from ..vmg.views.footage import segments_view
         from .convert import from_rgb
 
         library = replace(library, names=f"{names}\n{library.names}")
         listed = entries(library)
-        images = from_rgb(pictures(library, listed))
-        return io.NodeOutput(library, images, "\n".join(map(str, listed)), ui=ui.PreviewImage(images, cls=cls))
+        images, shown = from_rgb(pictures(library, listed)), view(cls, (library, segments_view(library, listed)))
+        return io.NodeOutput(library, images, "\n".join(map(str, listed)), ui=shown)
 
 
 class ActionRule(_ReadsTags):

@@ -1,6 +1,5 @@
 """Keyframes, bans, and replacing a part of a result."""
 
-import json
 import re
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ from comfy_api.latest import io
 from ..vmg import timecode
 from ..vmg.errors import UserError
 from .host import GraphSocket, HostProgress, PathSocket, RulesSocket, schema
-from .search import path_outputs, rule_schema, seed_input
+from .search import path_outputs, path_results, rule_schema, seed_input
 
 if TYPE_CHECKING:
     import torch
@@ -94,7 +93,7 @@ class ReplaceRange(io.ComfyNode):
         from ..vmg.search.search import search
 
         path = search(graph, rules, seed=seed, progress=HostProgress(), edit=Edit(path, *timecode.span(replace)))
-        return io.NodeOutput(path, json.dumps(path.report()), path.describe())
+        return path_results(cls, [path], rules)
 
 
 NODES: list[type[io.ComfyNode]] = [KeyframeRule, BanRule, ReplaceRange]

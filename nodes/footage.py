@@ -8,7 +8,7 @@ from ..vmg import defaults
 from ..vmg.errors import UserError
 from ..vmg.library.folders import is_video, video_files
 from .folders import choices, fingerprint, located
-from .host import GraphSocket, HostProgress, LibrarySocket, schema
+from .host import GraphSocket, HostProgress, LibrarySocket, schema, view
 
 if TYPE_CHECKING:
     from ..vmg.library.library import Library
@@ -54,9 +54,7 @@ class LoadVideoLibrary(io.ComfyNode):
                 io.Combo.Input(
                     "footage",
                     [_CONNECTED, *choices(is_video)],
-                    upload=io.UploadType.video,
-                    tooltip="A video or a folder in ComfyUI's input folder, used in place of the video input. "
-                    "Copy files over 100 MB there yourself.",
+                    tooltip="A video or a folder in ComfyUI's input folder, used in place of the video input.",
                 ),
                 io.Float.Input("trim_start", **trim, tooltip="Seconds to leave out at the start of each clip."),
                 io.Float.Input("trim_end", **trim, tooltip="Seconds to leave out at the end of each clip."),
@@ -95,6 +93,7 @@ class LoadVideoLibrary(io.ComfyNode):
         cls, footage: str, trim_start: float, trim_end: float, person: int, video: Input.Video | None = None
     ) -> io.NodeOutput:
         from ..vmg.library.load import load_library
+        from ..vmg.views.footage import library_view
         from .convert import to_source
 
         progress = HostProgress()
@@ -102,7 +101,7 @@ class LoadVideoLibrary(io.ComfyNode):
             raise UserError("Choose a video or a folder as the footage, or connect the video input.")
         source = to_source(video, progress) if footage == _CONNECTED else located(footage)
         library = load_library([source], trim_start, trim_end, person, progress)
-        return io.NodeOutput(library, library.describe())
+        return io.NodeOutput(library, library.describe(), ui=view(cls, (library, library_view(library))))
 
 
 class BuildMotionGraph(io.ComfyNode):
@@ -133,6 +132,9 @@ class BuildMotionGraph(io.ComfyNode):
     @classmethod
     def execute(cls, library: "Library", strictness: float) -> io.NodeOutput:
         from ..vmg.graph.graph import build_graph
+        from ..vmg.views.connections import graph_view
 
         graph = build_graph(library, strictness, HostProgress())
-        return io.NodeOutput(graph, f"{library.describe()}\n{graph.describe()}")
+        return io.NodeOutput(
+            graph, f"{library.describe()}\n{graph.describe()}", ui=view(cls, (graph, graph_view(graph)))
+        )

@@ -8,6 +8,8 @@ import numpy as np
 from comfy_api.latest import io
 from PIL import Image
 
+from ..vmg.views.shelf import Data, publish
+
 LibrarySocket = io.Custom("VMG_LIBRARY")
 GraphSocket = io.Custom("VMG_GRAPH")
 RulesSocket = io.Custom("VMG_RULES")
@@ -16,8 +18,14 @@ KeypointSocket = io.Custom("POSE_KEYPOINT")
 
 
 def schema(node: type, display_name: str, **fields: Any) -> io.Schema:
-    """The node's docstring is its description."""
-    return io.Schema(f"VMG_{node.__name__}", display_name, "Video Motion Graphs", description=node.__doc__, **fields)
+    """The node's docstring is its description. What it shows is sent to the editor again when it is cached."""
+    fields = {"description": node.__doc__, "has_intermediate_output": True} | fields
+    return io.Schema(f"VMG_{node.__name__}", display_name, "Video Motion Graphs", **fields)
+
+
+def view(node: type, *shown: tuple[object, Data]) -> dict[str, list[str]]:
+    """The `ui` with which the editor's script for this node finds each value, and what to draw of it."""
+    return {"vmg_view": publish(node.__name__, shown)}
 
 
 class HostProgress:

@@ -1,6 +1,7 @@
 """The search and its rules. A rule node adds its rule to those that it is given, so rules combine in a chain."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ import folder_paths
 from comfy_api.latest import io
 
 from ..vmg import defaults
-from .host import GraphSocket, HostProgress, PathSocket, RulesSocket, schema
+from .host import GraphSocket, HostProgress, PathSocket, RulesSocket, schema, view
 
 if TYPE_CHECKING:
     from ..vmg.graph.graph import MotionGraph
+    from ..vmg.search.path import MotionPath
     from ..vmg.search.rules.rule import Rule
     from ..vmg.search.series import Series
 
@@ -37,6 +39,16 @@ def path_outputs(lists: bool = False) -> list[io.Output]:
         io.String.Output("report", tooltip="The same as JSON, with the cues and transitions.", is_output_list=lists),
         io.String.Output("summary", tooltip="What plays when, each jump, and any notes.", is_output_list=lists),
     ]
+
+
+def path_results(node: type, paths: list["MotionPath"], rules: Sequence["Rule"], lists: bool = False) -> io.NodeOutput:
+    """For `path_outputs`, with a timeline of each path."""
+    from ..vmg.views.timeline import timeline_view
+
+    reports = [path.report() for path in paths]
+    shown = ((path, timeline_view(path, report, rules)) for path, report in zip(paths, reports, strict=True))
+    outputs: list[list[Any]] = [paths, [json.dumps(report) for report in reports], [path.describe() for path in paths]]
+    return io.NodeOutput(*(output if lists else output[0] for output in outputs), ui=view(node, *shown))
 
 
 class RuleSearch(io.ComfyNode):
@@ -120,6 +132,20 @@ class RuleSearch(io.ComfyNode):
                     advanced=True,
                     tooltip="Which part of the series to make. Set its control to increment, and queue several.",
                 ),
+                io.String.Input(
+                    "bans",
+                    default="",
+                    optional=True,
+                    tooltip="Jumps and footage to keep out, such as: 20.4>31; 12-15. "
+                    "A click on a jump in the timeline adds it.",
+                ),
+                io.String.Input(
+                    "keyframes",
+                    default="",
+                    optional=True,
+                    tooltip="The result's time = the footage's, such as: 0=3.2; 4=17.5. "
+                    "A click on a shot in the timeline pins its frame.",
+                ),
             ],
             outputs=path_outputs(lists=True),
         )
@@ -132,17 +158,30 @@ class RuleSearch(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, graph: "MotionGraph", series: str, part: int, rules: tuple["Rule", ...] = (), **settings: Any
+        cls,
+        graph: "MotionGraph",
+        series: str,
+        part: int,
+        rules: tuple["Rule", ...] = (),
+        bans: str = "",
+        keyframes: str = "",
+        **settings: Any,
     ) -> io.NodeOutput:
+        from ..vmg.search.rules.ban import BanRule
+        from ..vmg.search.rules.keyframes import KeyframeRule
         from ..vmg.search.search import Request, takes
 
+        if bans.strip():
+            rules = (*rules, BanRule.parse(bans))
+        if keyframes.strip():
+            rules = (*rules, KeyframeRule.parse(keyframes))
         if series:
             after = _series(series).before(part, graph.library)
             settings |= {"after": after, "open_end": True, "seed": settings["seed"] + part - 1}
         paths = list(takes(graph, rules, Request(**settings), HostProgress()))
         if series:
             _series(series).save(part, paths[0])
-        return io.NodeOutput(paths, [json.dumps(path.report()) for path in paths], [path.describe() for path in paths])
+        return path_results(cls, paths, rules, lists=True)
 
 
 def _series(name: str) -> "Series":

@@ -31,7 +31,9 @@ def settings_inputs(defaults: Settings) -> list[io.Input]:
         io.Int.Input("batch_size", default=defaults.batch_size, min=1, max=65536, tooltip="Samples in one pass."),
         io.Float.Input("learning_rate", default=defaults.learning_rate, **rate, tooltip="At its peak."),
         io.Int.Input("accumulation", default=1, min=1, max=4096, advanced=True, tooltip="Passes in one step."),
-        io.Combo.Input("precision", list(PRECISIONS), advanced=True, tooltip="Mixed precision."),
+        io.Combo.Input(
+            "precision", list(PRECISIONS), default=defaults.precision, advanced=True, tooltip="Mixed precision."
+        ),
         io.Int.Input(
             "seed", default=0, min=0, max=2**31, control_after_generate=False, advanced=True, tooltip="Of the batches."
         ),

@@ -222,7 +222,8 @@ def ends(host, nodes):
 def test_templates(host, template, short):
     outputs = host.run(workflow(f"api/{template}", short, "RenderVideo.draft=true"))
     assert host.saved(outputs).stat().st_size > 10_000
-    assert max(len(output.get("images", ())) for output in outputs.values()) > 5
+    views = [host.call(f"vmg/views/{ticket}") for output in outputs.values() for ticket in output.get("vmg_view", ())]
+    assert max(len(view.get("segments", ())) for view in views) > 5
 
 
 def test_the_host_notices_an_edited_tag_file(host, dancer):

@@ -1,0 +1,1 @@
+"""What the editor shows on the nodes: plain data, pictures on demand, and uploads."""
