@@ -1,6 +1,6 @@
 """From footage to a motion graph."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from comfy_api.latest import Input, InputImpl, io
 
@@ -8,7 +8,7 @@ from ..vmg import defaults
 from ..vmg.errors import UserError
 from ..vmg.library.folders import is_video, video_files
 from .folders import choices, fingerprint, located
-from .host import GraphSocket, HostProgress, LibrarySocket, schema, view
+from .host import GraphSocket, HostProgress, KeypointSocket, LibrarySocket, schema, view
 
 if TYPE_CHECKING:
     from ..vmg.library.library import Library
@@ -67,6 +67,12 @@ class LoadVideoLibrary(io.ComfyNode):
                     tooltip="0 follows the most prominent person; 1, 2, ... count from the left.",
                 ),
                 io.Video.Input("video", optional=True, tooltip="Used when no footage is chosen."),
+                KeypointSocket.Input(
+                    "keypoints",
+                    optional=True,
+                    tooltip="From SDPose or DWPose, found in this same video. "
+                    "They replace the built-in tracking, for cartoons and hard footage.",
+                ),
             ],
             outputs=[
                 LibrarySocket.Output("library", tooltip="The analysed footage."),
@@ -90,7 +96,13 @@ class LoadVideoLibrary(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, footage: str, trim_start: float, trim_end: float, person: int, video: Input.Video | None = None
+        cls,
+        footage: str,
+        trim_start: float,
+        trim_end: float,
+        person: int,
+        video: Input.Video | None = None,
+        keypoints: Any = None,
     ) -> io.NodeOutput:
         from ..vmg.library.load import load_library
         from ..vmg.views.footage import library_view
@@ -100,7 +112,7 @@ class LoadVideoLibrary(io.ComfyNode):
         if footage == _CONNECTED and video is None:
             raise UserError("Choose a video or a folder as the footage, or connect the video input.")
         source = to_source(video, progress) if footage == _CONNECTED else located(footage)
-        library = load_library([source], trim_start, trim_end, person, progress)
+        library = load_library([source], trim_start, trim_end, person, progress, keypoints)
         return io.NodeOutput(library, library.describe(), ui=view(cls, (library, library_view(library))))
 
 

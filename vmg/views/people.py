@@ -7,6 +7,7 @@ from ..media.decode import Reader
 from ..media.video import Format
 from ..progress import silent
 from ..tracking.follower import Follower
+from ..tracking.given import GivenPoses
 from ..tracking.networks import PICTURE_PIXELS, PoseNetworks
 from ..tracking.skeleton import HIPS, SHOULDERS
 from .footage import box_of
@@ -17,9 +18,12 @@ def people_view(clip: Clip) -> list[Data]:
     """When and where to picture person 1, person 2 and so on."""
     video, found = clip.video, []
     tracked = Format(video.format.width, video.format.height, video.format.fps, Colour()).within(PICTURE_PIXELS)
-    follower = Follower(PoseNetworks(tracked.colour, silent), [], 0)
+    networks = PoseNetworks(tracked.colour, silent)
+    given = GivenPoses(clip.source.tracks, networks)
+    follower = Follower(given if clip.source.tracks else networks, [], 0)
     with Reader(video, tracked) as reader:
         for frame in _survey_frames(video, range(clip.scan.first, clip.scan.first + len(clip.scan.poses))):
+            given.frame = frame
             poses = [one.sighting.pose[:, :2] for one in follower._everyone(reader[frame])]
             poses.sort(key=lambda pose: pose[[*SHOULDERS, *HIPS], 0].mean())
             for pose in poses[len(found) :]:
