@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..compiled import kernel
 from ..library.library import Library
-from ..progress import Progress
+from ..progress import Progress, counted
 from ..tracking import skeleton
 
 _WEIGHTS = {
@@ -22,9 +21,13 @@ _WINDOW = 0.16  # seconds to each side
 _SPACING = 0.12  # seconds between the frames that look for partners
 _APART = 0.8  # seconds; nearer frames of one shot are no partners
 _PARTNERS = 6
-_CELLS = 1 << 22  # distances held at once
+_CELLS = 1 << 24  # distances held at once
+_BLOCK = 512  # frames whose least distance is kept
+_NEVER = np.float32(1e9)
 _REGION = 1.5  # seconds
 _FARTHEST = 0.3  # torso lengths
+_BUSY = 0.3  # how much each better pair in its region counts against a pair
+LONG = 300  # seconds of footage, beyond which fewer pairs are checked for each
 POSE_SCALE = 0.25  # the distance between poses, in torso lengths, that costs 1
 
 
@@ -32,17 +35,11 @@ def candidates(library: Library, margin: int, limit: int, progress: Progress) ->
     """At most `limit` pairs [P, 2] that are `margin` frames inside their shots, and their RMS distances in torsos."""
     nodes = np.arange(len(library))
     inside = (nodes - library.shot_start >= margin) & (library.shot_stop - nodes > margin)
-    traits = features(library)
-    norms = np.where(inside, np.einsum("ij,ij->i", traits, traits), np.inf).astype(np.float32)
-    spacing, apart = max(round(_SPACING * library.fps), 1), round(_APART * library.fps)
+    spacing = max(round(_SPACING * library.fps), 1)
     rows = nodes[inside][::spacing]
-    partners, distances = np.zeros((len(rows), _PARTNERS), int), np.full((len(rows), _PARTNERS), np.inf, np.float32)
-    step = max(_CELLS // len(library), 1)
-    for start in range(0, len(rows), step):
-        progress("Comparing poses", start, len(rows))
-        block = slice(start, start + step)
-        products = traits[rows[block]] @ traits.T
-        _nearest(products, norms, rows[block], library.shot, apart, 3 * spacing, partners[block], distances[block])
+    if not len(rows):
+        return np.zeros((0, 2), int), np.zeros(0)
+    partners, distances = _partners(library, inside, rows, 3 * spacing, progress)
 
     found = distances.ravel() < _FARTHEST
     pairs, distances = np.column_stack([rows.repeat(_PARTNERS), partners.ravel()])[found], distances.ravel()[found]
@@ -54,6 +51,9 @@ def candidates(library: Library, margin: int, limit: int, progress: Progress) ->
     crowding = _ranks(regions[:, 0] * len(library) + regions[:, 1], distances + twins)
     priority = (distances + 0.03) * (1 + 0.2 * crowding) * (1 + library.fps / span)
     kept = np.flatnonzero(twins == 0)
+    if len(library) > LONG * library.fps:  # or the usual pose would match its hundreds of returns, and use them all up
+        busy = _ranks(regions[kept].ravel(), priority[kept].repeat(2)).reshape(-1, 2)
+        priority[kept] *= 1 + _BUSY * busy.min(axis=1)
     kept = kept[np.argsort(priority[kept])[:limit]]
     return pairs[kept], distances[kept]
 
@@ -85,24 +85,32 @@ def features(library: Library) -> np.ndarray:
     return (traits - traits.mean(0)).astype(np.float32)
 
 
-@kernel
-def _nearest(
-    products: np.ndarray,
-    norms: np.ndarray,
-    rows: np.ndarray,
-    shot: np.ndarray,
-    apart: int,
-    cleared: int,
-    partners: np.ndarray,
-    distances: np.ndarray,
-) -> None:
-    """For each row, its nearest frames in order, no two within `cleared` of each other."""
-    for index, row in enumerate(rows):
-        squares = norms - 2 * products[index]
-        for node in range(max(row - apart, 0), min(row + apart + 1, len(shot))):
-            if shot[node] == shot[row]:
-                squares[node] = np.inf
-        for rank in range(partners.shape[1]):
-            best = squares.argmin()
-            partners[index, rank], distances[index, rank] = best, np.sqrt(max(squares[best] + norms[row], 0))
-            squares[max(best - cleared, 0) : best + cleared + 1] = np.inf
+def _partners(
+    library: Library, inside: np.ndarray, rows: np.ndarray, cleared: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its nearest frames that are `inside`, in order, no two within `cleared`; and their distances."""
+    traits, apart, width = features(library), round(_APART * library.fps), max(_BLOCK, cleared)
+    norms = np.einsum("ij,ij->i", traits, traits)
+    # One product gives the squared distances, less the row's own norm. A spare block at each end saves clipping.
+    columns = np.zeros(((len(traits) // width + 3) * width, traits.shape[1] + 1), np.float32)
+    columns[:, -1] = _NEVER
+    columns[width : width + len(traits)] = np.column_stack([-2 * traits, np.where(inside, norms, _NEVER)])
+
+    def search(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        squares = np.column_stack([traits[rows], np.ones(len(rows), np.float32)]) @ columns.T
+        for own, row in zip(squares[:, width:], rows, strict=True):
+            own[max(row - apart, library.shot_start[row]) : min(row + apart + 1, library.shot_stop[row])] = _NEVER
+        blocks, each = squares.reshape(len(rows), -1, width), np.arange(len(rows))[:, None]
+        least, partners, found = blocks.min(axis=2), [], []
+        for _ in range(_PARTNERS):
+            block = least[:, 1:-1].argmin(axis=1, keepdims=True) + 1
+            best, around = block * width + blocks[each, block].argmin(axis=2), block + np.array([-1, 0, 1])
+            partners.append(best - width)
+            found.append(squares[each, best])
+            squares[each, best + np.arange(-cleared, cleared + 1)] = _NEVER
+            least[each, around] = blocks[each, around].min(axis=2)
+        return np.hstack(partners), np.sqrt(np.maximum(np.hstack(found) + norms[rows, None], 0))
+
+    batches = np.array_split(rows, len(rows) * len(columns) // _CELLS + 1)
+    partners, distances = zip(*map(search, counted(batches, "Comparing poses", len(batches), progress)), strict=True)
+    return np.vstack(partners), np.vstack(distances)

@@ -11,13 +11,14 @@ from ..errors import UserError
 from ..library.library import Library
 from ..parallel import in_order
 from ..progress import Progress, silent
-from .candidates import POSE_SCALE, candidates
+from .candidates import LONG, POSE_SCALE, candidates
 from .jumps import NO_JUMPS, Jumps, Reach, reach
 from .links import Linker
 from .verify import Mismatch, Verifier
 
 _SHORTEST, _LONGEST = 0.32, 0.64  # seconds that a transition takes
 _PAIRS_PER_SECOND, _FEWEST_PAIRS = 6, 250
+_PAIRS_LATER = 2  # for each second beyond `LONG`, since long footage has closer matches
 _SAME_JUMP = 0.4  # seconds, at both ends, within which a ban on one jump covers another
 _LENIENCE, _LAST_RESORT = 1.4, 2.5  # the hardest jumps that are admitted, and that are kept at all, in tolerances
 
@@ -99,8 +100,9 @@ def hold_frames(library: Library, min_shot: float) -> int:
 def build_graph(library: Library, strictness: float = STRICTNESS, progress: Progress = silent) -> MotionGraph:
     """`strictness` runs from 0, for the most freedom, to 1, for the cleanest seams."""
     check_strictness(strictness)
-    shortest, longest = (max(round(seconds * library.fps / 2), 2) for seconds in (_SHORTEST, _LONGEST))
-    limit = max(round(_PAIRS_PER_SECOND * len(library) / library.fps), _FEWEST_PAIRS)
+    shortest, longest = (max(round(time * library.fps / 2), 2) for time in (_SHORTEST, _LONGEST))
+    seconds = len(library) / library.fps
+    limit = max(round(_PAIRS_PER_SECOND * min(seconds, LONG) + _PAIRS_LATER * max(seconds - LONG, 0)), _FEWEST_PAIRS)
     pairs, distances = candidates(library, shortest + 1, limit, progress)
     order = np.lexsort((pairs[:, 1], pairs[:, 0] // 100))  # keeps the thumbnails in use few
     pairs, distances = pairs[order], distances[order]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _RULES = 6.0  # how much the rules' costs count against waiting
 _STRETCHING = 1.0  # the cost of retiming a leg at all
 _CUT_SHORT = 1.0  # of landing just before a target, which holds up the next jump
 _PAUSING = 1.5  # per second: the cost of a link that lasts longer than it needs
+_REMEMBERED = 64  # targets whose routes are kept
 _PRICED = 15.0  # seconds; a longer leg is retimed only if it must be
 
 Wander = Callable[[Leg, History, Progress], Passage | None]
@@ -44,7 +45,9 @@ class Journey:
         self.transitions: list[Transition] = []
         self.origin = 0  # the output frame of the first position
         self.starts = np.arange(len(planner.library))  # where it may begin
-        self.routes = cache(lambda target, tier=-1: Routes(planner.graph.shot, tiers[tier], planner.hold, target))
+        self.routes = lru_cache(_REMEMBERED)(
+            lambda target, tier=-1: Routes(planner.graph.shot, tiers[tier], planner.hold, target)
+        )
 
     @property
     def now(self) -> int:
