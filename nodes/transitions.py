@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from comfy_api.latest import InputImpl, io
 
 from ..vmg.defaults import EngineName, GuideMethod
 from . import models
+from .diffusion_model import diffusion_inputs, with_diffusion
+from .exchange_interp import InterpSocket, with_interp_model
 from .folders import fingerprint
 from .host import HostProgress, KeypointSocket, PathSocket, schema
 
@@ -64,7 +66,7 @@ class PoseInterp(io.ComfyNode):
 
 
 class HMInterpVFI(io.ComfyNode):
-    """Chooses what draws the transitions. They are drawn as the video renders, at the size that it renders."""
+    """Chooses what draws the transitions: the morph, RIFE or FILM, or for hard jumps the diffusion model."""
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -79,15 +81,36 @@ class HMInterpVFI(io.ComfyNode):
                     default=EngineName.MORPH,
                     tooltip="morph hides the jumps. cross-fade and cut show where they are, for comparison.",
                 ),
+                InterpSocket.Input(
+                    "interp_model",
+                    optional=True,
+                    tooltip="RIFE or FILM, from Load Frame Interpolation Model. It draws in place of the engine.",
+                ),
+                *diffusion_inputs(),
             ],
-            outputs=[PathSocket.Output("path", tooltip="The path with its transitions.")],
+            outputs=[PathSocket.Output("path", tooltip="The path with its transitions. With a model, decode it next.")],
         )
 
     @classmethod
-    def execute(cls, path: "MotionPath", engine: str) -> io.NodeOutput:
+    def execute(
+        cls,
+        path: "MotionPath",
+        engine: str,
+        interp_model: Any = None,
+        model: models.Managed | None = None,
+        **sampling: Any,
+    ) -> io.NodeOutput:
         from ..vmg.transitions.render import ENGINES
 
-        return io.NodeOutput(replace(path, engine=ENGINES[EngineName(engine)]))
+        path, shown = replace(path, engine=ENGINES[EngineName(engine)]), None
+        undrawn = path
+        if interp_model is not None:
+            path = with_interp_model(path, interp_model)
+        if model is not None:
+            diffused, shown = with_diffusion(undrawn, model, **sampling)
+            both = zip(diffused.transitions, path.transitions, strict=True)
+            path = replace(path, transitions=tuple(other if t.latents is None else t for t, other in both))
+        return io.NodeOutput(path, ui=shown)
 
 
 class RenderVideo(io.ComfyNode):

@@ -95,9 +95,9 @@ def _scaled(image: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 def _matched(picture: Picture, target: Picture) -> np.ndarray:
-    """Floats with the target's mean and contrast in each channel, judged coarsely so that sharpness does not count."""
+    """Floats with the target's level and contrast in each channel, judged coarsely so that sharpness does not count."""
     ours, theirs = (
         cv2.resize(each, (16, 16), interpolation=cv2.INTER_AREA).reshape(-1, 3) for each in (picture, target)
     )
     gain = np.clip((theirs.std(0) + 1) / (ours.std(0) + 1), 1 / _MOST_GAIN, _MOST_GAIN)
-    return ((picture - ours.mean(0)) * gain + theirs.mean(0)).astype(np.float32)
+    return (picture * gain + np.median(theirs - ours * gain, axis=0)).astype(np.float32)

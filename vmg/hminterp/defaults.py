@@ -9,6 +9,7 @@ from ..training.settings import Settings
 CONTEXT, GAP = 3, 8  # a window is this many real frames, this many generated ones, and as many real ones again
 WINDOW = 2 * CONTEXT + GAP
 GENERATED = slice(CONTEXT, CONTEXT + GAP)
+REAL = [*range(CONTEXT), *range(CONTEXT + GAP, WINDOW)]
 MAX_SIZE = 2048
 
 
@@ -74,7 +75,7 @@ TRAINING = {
     Stage.PERSON: Settings(500, 1, 1e-5, precision="bf16"),
 }
 SMALL_TRAINING = {
-    Stage.FIRST: Settings(400, 2, 2e-3),
-    Stage.SECOND: Settings(800, 2, 2e-3),
+    Stage.FIRST: Settings(300, 2, 2e-3),
+    Stage.SECOND: Settings(600, 2, 2e-3),
     Stage.PERSON: Settings(100, 2, 5e-4, report_every=50),
 }

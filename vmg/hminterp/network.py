@@ -45,7 +45,7 @@ class HMInterp(nn.Module):
         )
         self.denoising_unet.conv_in = _GuidedConv(_CHANNELS, width, 3, padding=1)
         self.seed_guider = nn.ModuleDict({"conv_in": nn.Conv2d(_CHANNELS, width, 3, padding=1)})
-        self.pose_guider = ControlNetConditioningEmbedding(width, 3, config.pose_channels)
+        self.pose_guider = new_pose_guider(config)
         self.image_encoder = CLIPVisionModelWithProjection(_clip(config))
 
         for layer in self._temporal_layers():
@@ -108,6 +108,15 @@ class HMInterp(nn.Module):
         poses = self.pose_guider(drawn.flatten(0, 1)).unflatten(0, drawn.shape[:2])
         blank = poses[:, :1].expand(-1, CONTEXT, -1, -1, -1)
         return seeds + torch.cat([blank, poses[:, 1:].expand(-1, GAP, -1, -1, -1), blank], dim=1)
+
+
+def new_pose_guider(config: Config) -> nn.Module:
+    """Its last layer is zero. The others get He's scale: under torch's own, a thin skeleton fades out on the way."""
+    guider = ControlNetConditioningEmbedding(config.channels[0], 3, config.pose_channels)
+    for layer in (guider.conv_in, *guider.blocks):
+        nn.init.kaiming_normal_(layer.weight)
+        nn.init.zeros_(layer.bias)
+    return guider
 
 
 def _unet(config: Config, kind: str) -> dict[str, Any]:

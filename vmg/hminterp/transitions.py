@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from itertools import count
 
 import numpy as np
@@ -19,14 +18,11 @@ from ..training.memory import explained
 from ..transitions.guide import guide_of
 from ..transitions.stored import context, context_positions, morphed
 from .crop import Crop
-from .defaults import CONTEXT, GAP, GENERATED, WINDOW, Config, Sampling
+from .defaults import CONTEXT, GAP, GENERATED, REAL, WINDOW, Config, Sampling
 from .latents import Latents, drawn_frames
 from .network import HMInterp
 from .sampler import passes, sample
 from .skeletons import Skeletons
-
-Provide = Callable[[int], HMInterp]
-"""Given the bytes that it will need for its work, gives the network on its device. The VAE may have displaced it."""
 
 _BYTES = 250  # of working memory, per pixel, frame and byte of precision, at the paper's width
 
@@ -49,25 +45,33 @@ def with_latents(
     path: MotionPath,
     chosen: list[Transition],
     config: Config,
-    provide: Provide,
-    vae: Codec,
+    provide: Callable[[int], HMInterp],
+    vae: Callable[[], Codec],
     sampling: Sampling,
     progress: Progress = silent,
 ) -> MotionPath:
-    """The path with latents on the chosen transitions, for `latents.finish`."""
+    """The path with latents on the chosen transitions, for `latents.finish`.
+
+    `provide`, told the bytes needed for the work, and `vae` give their networks ready to run. They are asked anew for
+    each transition, since on a small device one displaces the other.
+    """
     side, done, total = sampling.resolution or config.size, count(1), len(chosen) * passes(sampling)
     skeletons = Skeletons(side, progress)
     drawn = {}
+
+    def tick() -> None:
+        progress("Drawing transitions", next(done), total)
+
     remedy = f"Lower the resolution from {side}, to {side * 2 // 3 // 8 * 8} say, or close other programs that use it."
     with explained("HMInterp", remedy):
         for t in chosen:
             window = _Window(path, t, side)
-            start = window.encoded(vae, sampling.denoise < 1, progress)
-            inputs = torch.cat([start[:CONTEXT], start[-CONTEXT:]]), *window.pictures(skeletons)
+            start = window.encoded(vae(), sampling.denoise < 1, progress)
+            picture, drawings = window.pictures(skeletons)
             network = provide(_working_memory(config, side))
             random = torch.Generator().manual_seed(hash((sampling.seed, int(t.take_off), int(t.landing))))
-            tick = partial(lambda: progress("Drawing transitions", next(done), total))
-            samples = sample(network, *(each[None] for each in (start, *inputs)), sampling, random, tick)[0].cpu()  # type: ignore
+            inputs = start[None], start[None, REAL], picture[None], drawings[None]
+            samples = sample(network, *inputs, sampling, random, tick)[0].cpu()
             if not samples.isfinite().all():
                 raise UserError("HMInterp's numbers overflowed. Start ComfyUI with --bf16-unet or --fp32-unet.")
             start[GENERATED] = samples[GENERATED]
@@ -99,7 +103,7 @@ class _Window:
         """Scaled latents. Without `morph`, those of the gap are zero."""
         width, height = self.crop.size
         latents = torch.zeros(WINDOW, 4, height // STRIDE, width // STRIDE)
-        wanted = [frame for frame in range(WINDOW) if morph or not CONTEXT <= frame < CONTEXT + GAP]
+        wanted = range(WINDOW) if morph else REAL
         for frame in counted(wanted, "Encoding frames", len(wanted), progress):
             latent = vae.encode(torch.from_numpy(self._rgb[frame, None]) / 255)[0]
             if latent.shape != latents.shape[1:]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import torch
 from accelerate import init_empty_weights
-from diffusers.models.controlnets.controlnet import ControlNetConditioningEmbedding
 from torch import Tensor
 
 from .. import assets
@@ -19,7 +18,7 @@ from ..errors import UserError
 from ..progress import Progress, counted, silent
 from ..training import checkpoint
 from .defaults import RELEASE, Config
-from .network import HMInterp
+from .network import HMInterp, new_pose_guider
 
 NAME = "hminterp"
 AUTHORS, CLIP = "hminterp/pytorch_model.bin", "clip-image-encoder/pytorch_model.bin"
@@ -55,12 +54,11 @@ def initial(config: Config, progress: Progress = silent) -> HMInterp:
     if not config.pretrained:
         return HMInterp(config)
     spatial, temporal = (_unpickled(assets.require(name, progress)) for name in (SD, ANIMATEDIFF))
-    width = config.channels[0]
     parts = {
         "denoising_unet": spatial | renamed(temporal),
         "reference_unet": {k: t for k, t in spatial.items() if not k.startswith(("conv_norm_out.", "conv_out."))},
-        "seed_guider.conv_in": torch.nn.Conv2d(4, width, 3).state_dict(),
-        "pose_guider": ControlNetConditioningEmbedding(width, 3, config.pose_channels).state_dict(),
+        "seed_guider.conv_in": torch.nn.Conv2d(4, config.channels[0], 3).state_dict(),
+        "pose_guider": new_pose_guider(config).state_dict(),
     }
     # Cloned, since both UNets begin from the same file and must not go on sharing their weights.
     tensors = {f"{part}.{name}": tensor.clone() for part, state in parts.items() for name, tensor in state.items()}
