@@ -1,5 +1,39 @@
+"""`vmg train decoder` and `vmg train decoder-small`."""
+
 import argparse
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..progress import Progress
+from ..training.options import add_settings
+from ..training.settings import OnReport, Settings
+from .defaults import HELP, PAPER, PAPER_TRAINING, SMALL, SMALL_TRAINING, Recipe
 
 
 def add_stages(stages: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    pass
+    for name, what, recipe, settings in [
+        ("decoder", "the Reference Decoder, with the paper's settings", PAPER, PAPER_TRAINING),
+        ("decoder-small", "the Reference Decoder, in minutes on a CPU", SMALL, SMALL_TRAINING),
+    ]:
+        parser = stages.add_parser(name, help=what)
+        parser.add_argument(
+            "--footage", type=Path, nargs="+", action="extend", required=True, metavar="REF", help="videos or folders"
+        )
+        for field, default in asdict(recipe).items():
+            parser.add_argument(f"--{field}", type=int, default=default, help=f"{HELP[field]} (default: {default})")
+        add_settings(parser, settings)
+        parser.set_defaults(train_stage=_train)
+
+
+def _train(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
+    recipe = Recipe(args.size, args.width, args.samples)
+    from .clips import clips_in
+    from .fit import train_decoder
+
+    clips, notes = clips_in(args.footage, progress)
+    for note in notes:
+        tqdm.write(note, file=sys.stderr)
+    train_decoder(args.output, clips, recipe, settings, progress, on_report)

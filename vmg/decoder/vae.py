@@ -33,6 +33,11 @@ class Vae(nn.Module):
         super().__init__()
         self.network = network.eval().requires_grad_(False)
 
+    @property
+    def channels(self) -> list[int]:
+        """Of the features, in the encoder and in the decoder alike."""
+        return list(self.network.config["block_out_channels"])[::-1]
+
     @torch.no_grad()
     def encode(self, images: torch.Tensor) -> torch.Tensor:
         """The posterior's mean, [N, 4, H/8, W/8]."""
