@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import cast
 
 import torch
+from transformers import GenerationConfig
 
 from ..ask.clip import KEY_FRAMES, MotionClip
 from ..errors import UserError
@@ -77,16 +78,19 @@ class HuMoCon:
     @torch.no_grad()
     def answer(self, seen: Seen, question: str, progress: Progress = silent) -> str:
         """The likeliest token at each step, so the same question always gets the same answer."""
-        network, wording, past = self._network, self._wording, None
+        network, wording = self._network, self._wording
         inputs = torch.cat([network.prefix(wording.opening, seen), network.embedded(wording.prompt(question))])
-        said: list[int] = []
-        while len(said) < _MOST and wording.end not in said[-1:]:
-            progress("Answering", len(said), _MOST)
-            output = network.speaker.base_model(inputs_embeds=inputs[None], past_key_values=past, use_cache=True)
-            best = int(network.logits(output.last_hidden_state[0, -1]).argmax())
-            said.append(network.words[best] if network.words else best)
-            inputs, past = network.embedded(said[-1:]), output.past_key_values
-        return wording.text(said)
+
+        def tick(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            progress("Answering", tokens.shape[1], _MOST)
+            return scores
+
+        network.speaker.generation_config = GenerationConfig(
+            max_new_tokens=_MOST, eos_token_id=wording.end, pad_token_id=wording.end
+        )
+        everything = torch.ones(1, len(inputs), dtype=torch.long, device=inputs.device)
+        said = network.speaker.generate(inputs_embeds=inputs[None], attention_mask=everything, logits_processor=[tick])
+        return wording.text(said[0].tolist())
 
 
 _wording = lru_cache(2)(Wording)

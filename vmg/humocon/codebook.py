@@ -21,7 +21,7 @@ class Codebook(nn.Module):
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Each feature's code, through which gradients pass straight, and its number. Training moves the codes."""
-        with torch.autocast(features.device.type, enabled=False):
+        with torch.autocast("cuda" if features.is_cuda else "cpu", enabled=False):
             features = _scaled(features.float())
             numbers = (features.detach() @ self.codes.T).argmax(-1)
             codes = self.codes[numbers] + (features - features.detach())

@@ -1,6 +1,6 @@
 """The whole of HuMoCon: encoders, translation layers, and a language model with LoRA."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,8 @@ class Network(nn.Module):
         codes = {"motion": shape.motion_code} | ({"video": shape.video_width} if encoders.video else {})
         self.translations = nn.ModuleDict({n: Translation(code, table.shape[1], language) for n, code in codes.items()})
         self.head = nn.Parameter(torch.zeros(len(words), table.shape[1])) if language.layers else None
+        if language.layers:
+            self.speaker.set_output_embeddings(_Widened(self.logits, self.words, len(table)))
 
     def own_state(self) -> dict[str, torch.Tensor]:
         """All but the pretrained language model."""
@@ -70,3 +72,16 @@ class Network(nn.Module):
         if self.head is None:
             return self.speaker.get_output_embeddings()(hidden).float()
         return linear(hidden, self.head).float()
+
+
+class _Widened(nn.Module):
+    """Logits of a few words as those of the whole vocabulary, for generating."""
+
+    def __init__(self, logits: Callable[[torch.Tensor], torch.Tensor], words: list[int], vocabulary: int) -> None:
+        super().__init__()
+        self.logits, self.words, self.vocabulary = logits, words, vocabulary
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        whole = torch.full((*hidden.shape[:-1], self.vocabulary), -torch.inf, device=hidden.device)
+        whole[..., self.words] = self.logits(hidden)
+        return whole
