@@ -19,7 +19,7 @@ from .vae import Features
 
 _COARSE = 4.0  # pixels; shading broader than this is judged apart, so that other lighting does not keep detail out
 _MISMATCH, _LOSS = 1.6, 3.5  # pixels over which each is measured
-_STEEPNESS, _MOST_TRUST = 1.4, 100.0
+_MOST_TRUST = 100.0
 _STILL = 0.6  # the weight of a reference as it stands, beside its warped self: warping softens what did not move
 _FADING = 0.4  # the power by which a reference counts for less with each frame of distance
 _FLAT = 1e-6  # the least loss, as a squared error
@@ -56,20 +56,26 @@ def aligned(plain: np.ndarray, reference: Reference, distance: float) -> Aligned
 def restored(plain: np.ndarray, references: Sequence[Aligned]) -> np.ndarray:
     """In each band, a weighted mean of the decoded frame and of each reference, both warped and as it stands."""
     changes, weights = np.zeros((2, *plain.shape), np.float32), np.ones((2, *plain.shape[:2], 1), np.float32)
+    limits: list[np.ndarray | float] = [0.4 * _energy(_bands(plain)[0], _LOSS) + 20 * _FLAT, np.inf]
     for each in references:
         for source, prior in ((each, each.nearness), (each.reference, _STILL * each.nearness)):
             bands = zip(_bands(source.image - source.rebuilt), _bands(source.rebuilt - plain), strict=True)
             for band, (lost, mismatch) in enumerate(bands):
-                weight = prior * trust(lost, mismatch)
+                weight = prior * trust(lost, mismatch, limits[band])
                 changes[band] += weight * (lost + mismatch)
                 weights[band] += weight
     return (plain + (changes / weights).sum(0)).clip(0, 1)
 
 
-def trust(lost: np.ndarray, mismatch: np.ndarray) -> np.ndarray:
-    """[H, W, 1]: the weight of a real pixel beside a decoded one."""
-    doubt = 0.6 * _energy(mismatch, _MISMATCH) / (_energy(lost, _LOSS) + _FLAT)
-    return 1 / (doubt**_STEEPNESS + 1 / _MOST_TRUST)[..., None]
+def trust(lost: np.ndarray, mismatch: np.ndarray, limit: np.ndarray | float = np.inf) -> np.ndarray:
+    """[H, W, 1]: the weight of a real pixel beside a decoded one.
+
+    A mismatch above `limit`, a share of the frame's own detail, means another thing, however much of it was lost.
+    """
+    energy = _energy(mismatch, _MISMATCH)
+    doubt = 0.55 * energy / (_energy(lost, _LOSS) + _FLAT)
+    other = np.square(np.square(cv2.GaussianBlur(energy, (0, 0), _LOSS) / limit))
+    return 1 / (doubt * np.sqrt(doubt) + other + 1 / _MOST_TRUST)[..., None]
 
 
 def _bands(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

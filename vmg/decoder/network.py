@@ -37,7 +37,7 @@ def views(plain: np.ndarray, features: Features, references: Sequence[Aligned], 
 def _view(plain: np.ndarray, features: Features, side: Aligned, untrained: np.ndarray) -> View:
     (height, width), lost = plain.shape[:2], side.image - side.rebuilt
     still = side.reference
-    trusts = trust(lost, side.rebuilt - plain), trust(still.image - still.rebuilt, still.rebuilt - plain)
+    trusts = [trust(each.image - each.rebuilt, each.rebuilt - plain) for each in (side, still)]
     maps = {
         "untrained": untrained,
         "offers": np.dstack([side.image - untrained, still.image - untrained, plain - untrained, lost]),
