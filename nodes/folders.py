@@ -7,7 +7,7 @@ from pathlib import Path
 import folder_paths
 
 from ..vmg.errors import UserError
-from ..vmg.files import file_state
+from ..vmg.files import file_identity
 
 _KEY = "vmg_footage"  # in extra_model_paths.yaml
 _DEPTH = 3  # of the folders that are listed; deeper ones can still be named
@@ -30,7 +30,7 @@ def located(name: str) -> Path:
     name = name.strip().strip('"').removesuffix(" [input]")
     for root in _roots():
         path = Path(os.path.normpath(root / name))
-        if name and path.is_relative_to(root) and path.exists():
+        if name and path.is_relative_to(root) and os.path.exists(path):  # noqa: PTH110  (false for any impossible name)
             return path
     raise UserError(
         f"There is no file or folder “{name}” in ComfyUI's input folder. Copy it there, "
@@ -38,8 +38,8 @@ def located(name: str) -> Path:
     )
 
 
-def fingerprint(files: Iterable[Path]) -> list[tuple[str, tuple[int, int]]]:
-    return [(str(file), file_state(file)) for file in files]
+def fingerprint(files: Iterable[Path]) -> list[tuple[str, tuple[int, ...]]]:
+    return [(str(file), file_identity(file)) for file in files]
 
 
 def _roots() -> list[Path]:

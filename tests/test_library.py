@@ -146,9 +146,12 @@ def test_the_cache_goes_by_content_and_mends_itself(dancer, tmp_path, monkeypatc
     content = entry.read_bytes()
     entry.write_bytes(content[:5000] + bytes(100) + content[5100:])
     mended = load_library([clip])
+    assert all(mended.thumbnail(node).size and mended.mask(node).size for node in range(len(mended)))
     assert np.array_equal(first, mended.poses) and entry.read_bytes()[5000:5100] != bytes(100)
 
     monkeypatch.setenv("VMG_CACHE_GB", str(1.5 * len(content) / 1e9))
     other = load_library([cut(dancer, clip, range(300, 345))])
-    assert np.abs(other.poses - first).max() > 20 and len(list(entries.iterdir())) == 1
-    assert mended.thumbnail(3).size  # a library outlives its cache entry
+    assert np.abs(other.poses - first).max() > 20 and len(list(entries.iterdir())) == 2  # both are in use
+    del mended, other
+    load_library([cut(dancer, clip, range(600, 645))])
+    assert len(list(entries.iterdir())) == 1

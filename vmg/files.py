@@ -38,6 +38,12 @@ def file_state(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+def file_identity(path: Path) -> tuple[int, ...]:
+    """Changes even if a file is swapped for one of the same size and date, and sometimes when its content has not."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 class NoRoom(UserError, OSError):
     """A disk is full."""
 

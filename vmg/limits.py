@@ -14,7 +14,7 @@ SAMPLES = SOUND_HOURS * 3600 * 48000 * 2  # in all channels
 FILES = 20_000  # in one library
 ITEMS = 5_000  # in a list of actions, keyframes, bans or names
 CHARACTERS = 200_000  # in such a list
-LINE = 500  # characters in one of its items
+LINE = 1000  # characters in one of its items
 TEXT_BYTES = 5_000_000  # of a file of tags or beats
 
 

@@ -1,10 +1,12 @@
 """Times as people type them."""
 
 import re
+import unicodedata
 
 from .errors import UserError
 
-_NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
+_LONGEST, _LATEST = 40, 1e7  # characters; seconds
+_NUMBER = r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+)"
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d*)?)\s*s?")
 _UNITS = re.compile(
     rf"(?:{_NUMBER}\s*h\s*)?(?:{_NUMBER}\s*m(?:in(?:ute)?s?)?(?!s)\s*)?(?:{_NUMBER}\s*(?:s|sec(?:ond)?s?)?)?"
@@ -14,13 +16,13 @@ _MILLISECONDS = re.compile(rf"{_NUMBER}\s*ms")
 
 def seconds(text: str) -> float:
     """`62.5`, `62,5`, `2s`, `500ms`, `1m 2.5s`, `1:02.5` or `0:01:02,500`."""
-    typed = text.strip().lower()
+    typed = unicodedata.normalize("NFKC", text).strip().lower()
     for form, units in ((_CLOCK, (3600, 60, 1)), (_UNITS, (3600, 60, 1)), (_MILLISECONDS, (0.001,))):
-        if typed and (found := form.fullmatch(typed)):
-            return sum(
-                unit * float(part.replace(",", ".")) for unit, part in zip(units, found.groups("0"), strict=True)
-            )
-    raise UserError(f"“{text.strip()}” is not a time. Write it like 62.5 or 1:02.5.")
+        if 0 < len(typed) <= _LONGEST and (found := form.fullmatch(typed)):
+            parts = (float(part.replace(",", ".")) for part in found.groups("0"))
+            if (total := sum(unit * part for unit, part in zip(units, parts, strict=True))) <= _LATEST:
+                return total
+    raise UserError(f"“{text.strip()[:_LONGEST]}” is not a time. Write it like 62.5 or 1:02.5.")
 
 
 def span(text: str) -> tuple[float, float]:

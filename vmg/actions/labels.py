@@ -6,14 +6,18 @@ import json
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .. import limits
 from ..errors import UserError
+from ..files import file_identity
 from ..timecode import seconds
+from ..typed import TOTALS, plain
 
 VERSION = 1
 SUFFIXES = (".csv", ".json")
@@ -28,6 +32,9 @@ _COLUMNS = {
     "duration": ("duration", "length"),
     "segment": ("segment", "letter"),
 }
+_UNITS = re.compile(r"[-–]?|[(\[]?(s|secs?|seconds?|text|(h+:)?m+:s+)[)\]]?", re.IGNORECASE)  # a cell under a heading
+_as_read: dict[Path, object] = {}  # per video
+_changed = Counter[Path]()
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ def key(name: str) -> str:
 def typed_labels(text: str) -> list[Label]:
     """Lines such as `A = wave`, `B2 = bow`, `0:12-0:15 = spin`, `take2.mp4 3-5 = jump` or `take3.mp4 = clap`."""
     labels = []
-    for number, line in enumerate(unicodedata.normalize("NFKC", text).splitlines(), 1):
+    for number, line in enumerate(limits.checked_items(plain(text).splitlines(), "lines of names"), 1):
         origin = f"Line {number} of the names"
         parted = re.sub(r"([=:][^,;]*),(?=\s*[A-Za-z]\d*\s*[=:])", r"\1;", line)  # as in "A = wave, B = bow"
         for entry in [] if line.lstrip().startswith("#") else parted.split(";"):
@@ -63,21 +70,49 @@ def tag_files(video: Path) -> list[Path]:
     return [found[0] for names in spellings if (found := list(filter(Path.is_file, names)))]
 
 
+def labels_beside(video: Path) -> list[Label]:
+    _as_read.setdefault(video, _tag_state(video))
+    return [label for file in tag_files(video) for label in read_labels(file)]
+
+
+def tags_edition() -> int:
+    """It rises whenever a tag file is made, changed or deleted beside a video whose tags have been read."""
+    for video, state in list(_as_read.items()):
+        if _tag_state(video) != state:
+            _changed[video] += 1
+            del _as_read[video]
+    return _changed.total()
+
+
+def _tag_state(video: Path) -> object:
+    with suppress(OSError):
+        return [file_identity(file) for file in tag_files(video)]
+    return None
+
+
 def read_labels(file: Path) -> list[Label]:
     try:
-        text = file.read_text("utf-8-sig")
+        text = plain(limits.read_text(file)) if file.suffix.lower() == ".csv" else limits.read_text(file)
         rows = list(_json_rows(json.loads(text)) if file.suffix.lower() == ".json" else _csv_rows(text))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file.name} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8).") from error
-    except (OSError, ValueError, csv.Error) as error:
+    except (OSError, ValueError, RecursionError, csv.Error) as error:
         raise UserError(
             f"Cannot read tags from {file.name}: {error}. Correct it, or rename it if it is not meant as tags."
         ) from error
-    labels = []
+    limits.check(len(rows), limits.ITEMS, f"{file.name} has {{}} tags")
+    labels: list[Label] = []
     for place, row in rows:
         with _blaming(origin := f"{file.name}, {place}"):
-            labels.append(_label(row, origin))
+            labels += [] if row is rows[-1][1] and _is_total(row, labels) else [_label(row, origin)]
     return labels
+
+
+def _is_total(row: Mapping[str, str], labels: list[Label]) -> bool:
+    """Called so, and with no times of its own. A gesture may be called "total" too."""
+    if not labels or not any(key(cell).rstrip(":") in TOTALS for cell in row.values()):
+        return False
+    with suppress(UserError):
+        return math.isclose(_times(row)[0], sum(label.start for label in labels), abs_tol=0.05)
+    return True
 
 
 def _typed(entry: str, origin: str) -> list[Label]:
@@ -127,7 +162,8 @@ def _csv_rows(text: str) -> Iterator[tuple[str, dict[str, str]]]:
     rows = [(place, row) for place, row in rows if any(row) and not row[0].startswith("#")]
     header = next((i for i, (_, row) in enumerate(rows) if len({*map(_column, row)} - {""}) > 1), None)
     columns = [] if header is None else [_column(heading) for heading in rows[header][1]]
-    for place, row in rows if header is None else rows[header + 1 :]:
+    titles = next((i for i, (_, row) in enumerate(rows) if any(row[1:])), 0)
+    for place, row in rows[titles if header is None else header + 1 :]:
         if header is None:
             times_first = len(row) > 2 and re.fullmatch(_TIME, row[0]) and not re.fullmatch(_TIME, row[2])
             columns = (
@@ -135,7 +171,7 @@ def _csv_rows(text: str) -> Iterator[tuple[str, dict[str, str]]]:
             )
         if any(row[len(columns) :]):
             raise ValueError(f"{place} has {len(row)} values for {len(columns)} columns (write 1.5, not 1,5)")
-        if header is None or row != rows[header][1]:
+        if header is None or not (row == rows[header][1] or all(map(_UNITS.fullmatch, row))):
             yield place, dict(zip(columns, row, strict=False))
 
 

@@ -1,11 +1,12 @@
 """What to perform, as people type it: "wave 2s, bow at 0:12, then wave x3"."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
+from .. import limits
 from ..errors import UserError
 from ..timecode import seconds
+from ..typed import unlisted
 
 _BETWEEN = re.compile(
     r"(?<!\d),|,(?!\d)|[;\n、。→]|->|\.(?=\s|$)|\b(?:and\s+)?(?:then|after\s+that|afterwards|followed\s+by|finally)\b",
@@ -31,10 +32,15 @@ class Step:
 
 
 def read_script(text: str) -> tuple[Step, ...]:
-    parts = (part.strip() for part in _BETWEEN.split(unicodedata.normalize("NFKC", text)))
-    if not (steps := tuple(step for part in parts if part for step in _steps(part))):
+    steps: list[Step] = []
+    for part in limits.checked_items(
+        [part.strip() for part in _BETWEEN.split(unlisted(text)) if part.strip()], "actions"
+    ):
+        steps += _steps(part)
+        limits.check(len(steps), limits.ITEMS, "With their repeats there are {} actions or more")
+    if not steps:
         raise UserError("There is nothing to perform. List what should happen, like: wave 2s, bow at 0:12.")
-    return steps
+    return tuple(steps)
 
 
 def _steps(text: str) -> list[Step]:

@@ -12,7 +12,7 @@ from scipy.ndimage import median_filter
 from ..errors import UserError
 from ..library.library import Library
 from .body import Body, tracked_body
-from .labels import Label, key, read_labels, tag_files, typed_labels
+from .labels import Label, key, labels_beside, typed_labels
 from .segment import segment
 
 _TAKE_NUMBER = re.compile(r"(?<=[^\W\d])\s*(?:take\s*)?\(?\d+\)?$")  # as in "wave 02" or "wave (2)"
@@ -61,14 +61,15 @@ def named(library: Library) -> list[Action]:
     """From the text box and the tag files, which are read anew each time, or else from each clip's file name."""
     actions = [action for label in typed_labels(library.names) for action in _typed(library, label)]
     for index, clip in enumerate(library.clips):
-        labels = [label for file in tag_files(clip.video.path) for label in read_labels(file)]
-        actions += [action for label in labels for action in _placed(library, label, index)]
+        actions += [action for label in labels_beside(clip.video.path) for action in _placed(library, label, index)]
     covered = {library.clip[action.nodes.start] for action in actions}
     for index, clip in enumerate(library.clips):
         if index not in covered:
             name = key(clip.video.path.stem)
             tags = tuple(dict.fromkeys([name, _TAKE_NUMBER.sub("", name)]))
-            actions += [Action(tags, _moving(library, run)) for run in _runs(library, library.clip == index)]
+            actions += [
+                Action(tags, _moving(library, run)) for run in _runs(library, np.flatnonzero(library.clip == index))
+            ]
     return actions
 
 
@@ -89,10 +90,15 @@ def bodies(library: Library, actions: Iterable[Action]) -> list[Body]:
 def source_times(library: Library) -> np.ndarray:
     """Per node: seconds into its clip."""
     times = np.zeros(len(library))
-    for index, clip in enumerate(library.clips):
-        own = library.clip == index
-        times[own] = np.interp(library.frame[own], np.arange(len(clip.video.times)), clip.video.times)
+    for clip in range(len(library.clips)):
+        own = library.clip == clip
+        times[own] = _times(library, clip, own)
     return times
+
+
+def _times(library: Library, clip: int, nodes: np.ndarray) -> np.ndarray:
+    times = library.clips[clip].video.times
+    return np.interp(library.frame[nodes], np.arange(len(times)), times)
 
 
 def _typed(library: Library, label: Label) -> Iterator[Action]:
@@ -116,20 +122,20 @@ def _placed(library: Library, label: Label, clip: int | None) -> Iterator[Action
             known = ", ".join(sorted(action.tags[1].upper() for action in found))
             raise UserError(f"{label.origin}: there is no segment {label.segment.upper()}. Choose from {known}.")
     else:
-        video, times = library.clips[clip].video, source_times(library) + 1e-4
+        video, own = library.clips[clip].video, np.flatnonzero(library.clip == clip)
+        times = _times(library, clip, own) + 1e-4
         if label.start >= video.duration:
             raise UserError(
                 f"{label.origin}: {label.start:g} s is after the end of {video.path.name}, "
                 f"which lasts {video.duration:.1f} s. Give times in seconds."
             )
-        runs = _runs(library, (library.clip == clip) & (times >= label.start) & (times < label.end))
+        runs = _runs(library, own[(times >= label.start) & (times < label.end)])
         runs = [_moving(library, run) for run in runs] if label.end == np.inf else runs
     return (Action((label.tag,), run) for run in runs)
 
 
-def _runs(library: Library, chosen: np.ndarray) -> list[range]:
-    """The chosen nodes, shot by shot, without the scraps that a cut leaves."""
-    nodes = np.flatnonzero(chosen)
+def _runs(library: Library, nodes: np.ndarray) -> list[range]:
+    """These nodes, shot by shot, without the scraps that a cut leaves."""
     pieces = np.split(nodes, np.flatnonzero(np.diff(library.shot[nodes])) + 1)
     return [range(piece[0], piece[-1] + 1) for piece in pieces if len(piece) >= max(2, max(map(len, pieces)) / 2)]
 

@@ -4,7 +4,7 @@ import argparse
 
 from ..progress import Progress
 
-_USUAL = ("pose_detection.tflite", "pose_landmark_full.tflite", "dancer.avi")
+_USUAL = ("pose_detection.tflite", "pose_landmark_full.tflite", "hand_landmark_full.tflite", "dancer.avi")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

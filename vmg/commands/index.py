@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from ..library.folders import video_files
 from ..progress import Progress
 
 if TYPE_CHECKING:
@@ -23,7 +24,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace, progress: Progress) -> "Library":
+def run(args: argparse.Namespace, progress: Progress) -> None:
+    from ..library.corpus import index
+
+    if hasattr(args, "output"):
+        return load(args, progress)  # type: ignore[return-value]
+    files = [file for footage in args.footage for file in video_files(footage)]
+    for line in index(files, args.trim_start, args.trim_end, args.person, progress):
+        tqdm.write(line, file=sys.stderr)
+
+
+def load(args: argparse.Namespace, progress: Progress) -> "Library":
+    """The footage that these arguments name, for another command."""
     from ..library.load import load_library
 
     library = load_library(args.footage, args.trim_start, args.trim_end, args.person, progress)

@@ -100,6 +100,8 @@ def hold_frames(library: Library, min_shot: float) -> int:
 def build_graph(library: Library, strictness: float = STRICTNESS, progress: Progress = silent) -> MotionGraph:
     """`strictness` runs from 0, for the most freedom, to 1, for the cleanest seams."""
     check_strictness(strictness)
+    for clip in library.clips:
+        clip.scan.entry.restore(progress)
     shortest, longest = (max(round(time * library.fps / 2), 2) for time in (_SHORTEST, _LONGEST))
     seconds = len(library) / library.fps
     limit = max(round(_PAIRS_PER_SECOND * min(seconds, LONG) + _PAIRS_LATER * max(seconds - LONG, 0)), _FEWEST_PAIRS)

@@ -1,13 +1,14 @@
 """Beat times that a user gives, typed or in a file."""
 
 import re
-import unicodedata
 from pathlib import Path
 
 import numpy as np
 
+from .. import limits
 from ..errors import UserError
 from ..timecode import seconds
+from ..typed import TOTALS, plain
 
 _CLOSEST = 0.1  # seconds; beats nearer than this are a misreading
 _TIME = re.compile(r"[-+]?[.,]?\d[\d.,:]*(ms|s|sec|e[-+]?\d\d?)?", re.IGNORECASE)
@@ -19,22 +20,21 @@ def given_beats(text: str, file: Path | None) -> np.ndarray | None:
     if file is None:
         return parse_beats(text) if text.strip() else None
     try:
-        return parse_beats(file.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file.name} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8).") from error
+        return parse_beats(limits.read_text(file))
     except (OSError, UserError) as error:
         raise UserError(f"Cannot read beats from {file.name}: {error}") from error
 
 
 def parse_beats(text: str) -> np.ndarray:
     """A list of times, on one line or several, or a table such as Audacity's labels with a column of them."""
-    text = unicodedata.normalize("NFKC", text)
+    limits.check(len(text), limits.TEXT_BYTES, "The beats have {} characters")
+    text = plain(text)
     lines = {n: line for n, line in enumerate(text.splitlines(), 1) if not re.match(r"\s*#(?![A-Z]+[!?/])", line)}
     # With no point anywhere, and no second comma in a value, a comma between digits is a decimal one.
     decimal = not re.search(r"\d\.\d|\d,\d+,", text)
     marks = r"[\s;|\[\]\"']+|" + (r"(?<!\d),|,(?!\d)" if decimal else ",")
     rows = {n: [*filter(None, re.split(marks, re.sub(r"(?<=\d) (?=m?s\b)", "", line)))] for n, line in lines.items()}
-    rows = {n: row for n, row in rows.items() if row}
+    rows = {n: row for n, row in rows.items() if row and row[0].casefold().rstrip(":") not in TOTALS}
     timed = [n for n, row in rows.items() if any(map(_TIME.fullmatch, row))]
     first = next((n for n in timed if 2 * sum(map(bool, map(_TIME.fullmatch, rows[n]))) >= len(rows[n])), None)
     first = first or next(iter(timed), None)
@@ -55,7 +55,7 @@ def parse_beats(text: str) -> np.ndarray:
 
 def _time(line: int, cell: str) -> float:
     try:
-        return float(cell) if re.fullmatch(r"\d(\.\d*)?[eE][-+]?\d\d?", cell) else seconds(cell)
+        return seconds(cell)
     except UserError as error:
         raise UserError(f"Line {line} of the beats: {error}") from error
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import FootageError
-from ..files import digest
 from ..media.video import Video, probe
 from ..progress import Progress, silent
 from ..tracking import skeleton
 from ..tracking.smoothing import smoothed
 from ..tracking.tracks import Track
-from .cache import cached
+from .digests import remembered_digest
+from .entry import Entry
 from .scan import VERSION, Scan, write_scan
 
 _BRIDGED = 0.6  # the longest wait between two sightings of the person, in seconds, that does not end a shot
@@ -64,14 +64,18 @@ class Clip:
         return self.scan.mask(frame - self.scan.first)
 
 
-def analyse(source: Source, person: int = 0, progress: Progress = silent) -> Clip:
-    """Track the person through the video, or take the result from the cache. A clip with nobody in it has no shots."""
-    video = probe(source.path, progress)
+def analyse(source: Source, person: int = 0, progress: Progress = silent, video: Video | None = None) -> Clip:
+    """Track the person through the video, or take the result from the cache. A clip with nobody in it has no shots.
+
+    Give `video` if the source has been probed already.
+    """
+    video = video or probe(source.path, progress)
     frames = source.frames(video)
     scanned = range(len(video)) if 2 * len(frames) >= len(video) else frames  # so that adjusting a trim is free
-    key = f"{digest(video.path, progress)[:32]}-{scanned.start}-{scanned.stop}-{person}-v{VERSION}"
-    write = partial(write_scan, video=video, frames=scanned, person=person, progress=progress, tracks=source.tracks)
-    scan = cached(key + source.tracks_digest[:32], write, Scan.read)
+    key = f"{remembered_digest(video.path, progress)[:32]}-{scanned.start}-{scanned.stop}-{person}-v{VERSION}"
+    video.check_unchanged()
+    write = partial(write_scan, video=video, frames=scanned, person=person, tracks=source.tracks)
+    scan = Scan.read(Entry(key + source.tracks_digest[:32], write, progress), progress)
 
     times = video.times[scanned.start : scanned.stop]
     waits = np.diff(times, prepend=times[0] - 1 / video.format.fps).astype(float)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import digest, replacing
+from ..files import digest, file_identity, replacing
 from ..progress import Progress, silent
 from .cache import cache_folder
 
@@ -18,7 +18,7 @@ def remembered_digest(path: Path, progress: Progress = silent) -> str:
     status = path.stat()
     if status.st_size < _LARGE or abs(time.time() - status.st_mtime) < _SETTLED:
         return digest(path, progress)
-    state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    state = " ".join(map(str, file_identity(path)))
     note = cache_folder() / "digests" / hashlib.sha256(bytes(path.resolve())).hexdigest()
     with suppress(OSError, ValueError):
         known = note.read_text("ascii")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import UserError
 
-_SUFFIXES = {
+SUFFIXES = {
     *(".3gp", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
 }
@@ -12,7 +12,7 @@ _SUFFIXES = {
 
 def is_video(path: Path) -> bool:
     """By name. Hidden files, such as the `._clip.mp4` that macOS leaves on drives, are not."""
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
 def video_files(path: Path) -> list[Path]:
@@ -25,3 +25,6 @@ def video_files(path: Path) -> list[Path]:
     if not files:
         raise UserError(f"The folder {path} has no videos directly inside it. Choose the folder that holds the clips.")
     return files
+
+
+_SUFFIXES = SUFFIXES

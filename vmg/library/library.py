@@ -64,8 +64,7 @@ class Library:
         return self.clips[self.clip[node]].mask(round(self.frame[node]))
 
     def describe(self) -> str:
-        size = f"{self.format.width}×{self.format.height}, {self.fps:.4g} fps"
-        usable = f"{len(self) / self.fps:.1f} s of usable footage from {len(self.clips)} clip(s), at {size}."
+        usable = f"{len(self) / self.fps:.1f} s of usable footage from {len(self.clips)} clip(s), at {self.format}."
         return "\n".join([usable, *self.notes])
 
 

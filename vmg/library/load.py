@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import limits
 from ..errors import FootageError, UserError
 from ..media.video import Format, probe
 from ..progress import Progress, silent
@@ -33,13 +34,12 @@ def load_library(
 
     `keypoints`, a POSE_KEYPOINT of the one video given, are followed in place of our own tracking.
     """
-    if trim_start < 0 or trim_end < 0 or person < 0:
-        raise UserError("Trims and the person's number cannot be negative.")
     sources = [
         source
         for item in footage
         for source in ([item] if isinstance(item, Source) else map(Source, video_files(item)))
     ]
+    limits.check(len(sources), limits.FILES, "There are {} videos", "Choose fewer.")
     if keypoints is not None:
         if len(sources) != 1:
             raise UserError("Keypoints belong to one video, and this is a folder of several. Choose that video.")
@@ -47,13 +47,29 @@ def load_library(
     clips, notes = [], []
     for source in dict.fromkeys(sources):
         try:
-            end = min(source.end, probe(source.path, progress).duration) - trim_end if trim_end else source.end
-            clips.append(_usable(analyse(replace(source, start=source.start + trim_start, end=end), person, progress)))
+            clips.append(load_clip(source, trim_start, trim_end, person, progress))
         except FootageError as error:
             notes.append(str(error))
     if not clips:
         raise UserError("\n".join(notes[:5]))
     return _assembled(clips, [f"Left out: {note}" for note in notes])
+
+
+def load_clip(source: Source, trim_start: float, trim_end: float, person: int, progress: Progress) -> Clip:
+    """With only its usable shots. A FootageError says why it has none."""
+    if not (trim_start >= 0 and trim_end >= 0 and person >= 0):
+        raise UserError("Trims and the person's number cannot be negative.")
+    video = probe(source.path, progress)
+    end = min(source.end, video.duration) - trim_end if trim_end else source.end
+    return _usable(analyse(replace(source, start=source.start + trim_start, end=end), person, progress, video))
+
+
+def check_long_enough(seconds: float) -> None:
+    if seconds < _SHORTEST_LIBRARY:
+        raise UserError(
+            f"The footage is too short: the person is in view for {seconds:.1f} s. "
+            "Film at least 10 seconds of movement."
+        )
 
 
 def _usable(clip: Clip) -> Clip:
@@ -88,13 +104,9 @@ def _assembled(clips: Sequence[Clip], notes: list[str]) -> Library:
                 (*labels, frames, at(clip.poses, frames) * scale, at(clip.world, frames), at(clip.motion, frames))
             )
         kept.append(clip)
-        notes += _remarks(clip)
+        notes += remarks(clip)
     owner, shots, frames, poses, world, motion = map(np.concatenate, zip(*parts, strict=True))
-    if len(frames) < _SHORTEST_LIBRARY * main.format.fps:
-        raise UserError(
-            f"The footage is too short: the person is in view for {len(frames) / float(main.format.fps):.1f} s. "
-            "Film at least 10 seconds of movement."
-        )
+    check_long_enough(len(frames) / float(main.format.fps))
     motion *= main.format.height / skeleton.torso_length(poses[..., :2])
     return Library(tuple(kept), main.format, owner, shots, frames, poses, world, motion, tuple(notes))
 
@@ -117,8 +129,8 @@ def _resampled(times: np.ndarray, fps: float) -> np.ndarray:
     return np.array(frames)
 
 
-def _remarks(clip: Clip) -> list[str]:
+def remarks(clip: Clip) -> list[str]:
     name = clip.video.path.name
     lost = (len(clip.frames) - sum(map(len, clip.shots))) / float(clip.video.format.fps)
-    remarks = [f"{name} has {clip.cuts} cut(s), which will never be played through."] if clip.cuts else []
-    return remarks + ([f"Left out: {lost:.1f} s of {name} in which the person is not seen."] if lost > 0.5 else [])
+    cuts = [f"{name} has {clip.cuts} cut(s), which will never be played through."] if clip.cuts else []
+    return cuts + ([f"Left out: {lost:.1f} s of {name} in which the person is not seen."] if lost > 0.5 else [])

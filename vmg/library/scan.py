@@ -21,6 +21,7 @@ from ..tracking.follower import Follower
 from ..tracking.given import GivenPoses
 from ..tracking.networks import PICTURE_PIXELS, PoseNetworks, Sighting
 from ..tracking.tracks import Track
+from .entry import Entry
 
 VERSION = 1  # of what a scan stores
 _THUMBNAIL_PIXELS = 130_000
@@ -39,13 +40,13 @@ class Scan:
     motion: np.ndarray  # the mean flow inside the person's mask
     camera: np.ndarray  # [T, 2]: the background's flow
     surprise: np.ndarray  # the share of the picture that flow does not explain
-    archive: zipfile.ZipFile
+    entry: Entry
 
     @classmethod
-    def read(cls, archive: zipfile.ZipFile) -> "Scan":
-        with np.load(io.BytesIO(archive.read("scan.npz"))) as stored:
+    def read(cls, entry: Entry, progress: Progress) -> "Scan":
+        with np.load(io.BytesIO(entry.read("scan.npz", progress))) as stored:
             arrays = dict(stored)
-        return cls(int(arrays.pop("first")), archive=archive, **arrays)
+        return cls(int(arrays.pop("first")), entry=entry, **arrays)
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -54,13 +55,13 @@ class Scan:
 
     def thumbnail(self, row: int) -> Picture:
         """In the default `Colour`."""
-        planes = cv2.imdecode(np.frombuffer(self.archive.read(f"{row}.jpg"), np.uint8), cv2.IMREAD_GRAYSCALE)
+        planes = cv2.imdecode(np.frombuffer(self.entry.read(f"{row}.jpg"), np.uint8), cv2.IMREAD_GRAYSCALE)
         luminance, chroma = np.split(planes, [len(planes) * 2 // 3])  # type: ignore[arg-type]
         return cv2.merge([luminance, *(cv2.resize(plane, luminance.shape[::-1]) for plane in np.hsplit(chroma, 2))])
 
     def mask(self, row: int) -> np.ndarray:
         """uint8, from the nearest frame in which the person was found."""
-        stored = self.archive.read(f"{self.seen[np.abs(self.seen - row).argmin()]}.png")
+        stored = self.entry.read(f"{self.seen[np.abs(self.seen - row).argmin()]}.png")
         return cv2.imdecode(np.frombuffer(stored, np.uint8), cv2.IMREAD_GRAYSCALE)  # type: ignore[return-value]
 
 
@@ -74,7 +75,7 @@ class _Frame:
 
 
 def write_scan(
-    archive: zipfile.ZipFile, video: Video, frames: range, person: int, progress: Progress, tracks: Sequence[Track] = ()
+    archive: zipfile.ZipFile, progress: Progress, video: Video, frames: range, person: int, tracks: Sequence[Track] = ()
 ) -> None:
     """`tracks`, from another tracker, take the place of the networks' poses."""
     tracked = Format(video.format.width, video.format.height, video.format.fps, Colour()).within(PICTURE_PIXELS)
@@ -110,8 +111,10 @@ def write_scan(
                     poses[row], world[row] = sighting.pose / (tracked.height, tracked.height, 1), sighting.world
                     now = row, poses[row, :, :2], _mask(sighting, frame)
                     archive.writestr(f"{row}.png", cv2.imencode(".png", now[2])[1].tobytes())
+                    room = cv2.dilate(now[2], np.ones((9, 9)))[::8, ::8] == 0
                     for between, held in waiting:
-                        steps[between], motion[between], camera[between] = _movement(held, between, last or now, now)
+                        steps[between], motion[between] = _movement(held, between, last or now, now)
+                        camera[between] = _camera(held, room)
                 last, waiting = now if sighting else None, []
     with archive.open("scan.npz", "w", force_zip64=True) as file:
         arrays = {"steps": steps, "motion": motion, "camera": camera, "surprise": surprise}
@@ -155,13 +158,17 @@ def _mask(sighting: Sighting, frame: _Frame) -> np.ndarray:
 
 def _movement(
     frame: _Frame, row: int, before: tuple[int, np.ndarray, np.ndarray], after: tuple[int, np.ndarray, np.ndarray]
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """The landmarks', the person's and the camera's movement at a row, given (row, points, mask) on each side of it."""
+) -> tuple[np.ndarray, float]:
+    """The landmarks' and the person's movement at a row, given (row, points, mask) on each side of it."""
     flow, height = frame.flow, len(frame.flow)
     share = (row - before[0]) / max(after[0] - before[0], 1)
     points = ((1 - share) * before[1] + share * after[1]) * height
     speed = magnitude(flow)
     motion = (1 - share) * cv2.mean(speed, before[2])[0] + share * cv2.mean(speed, after[2])[0]
-    background = flow[::8, ::8][frame.textured & (cv2.dilate(after[2], np.ones((9, 9)))[::8, ::8] == 0)]
-    camera = np.sort(background, axis=0)[len(background) // 2] if len(background) > 20 else np.zeros(2)
-    return -sample(flow, points[None] - 0.5)[0] / height, motion / height, -camera / height
+    return -sample(flow, points[None] - 0.5)[0] / height, motion / height
+
+
+def _camera(frame: _Frame, room: np.ndarray) -> np.ndarray:
+    """The camera's movement. `room` is true away from the person, at every eighth pixel."""
+    background = frame.flow[::8, ::8][frame.textured & room]
+    return -np.sort(background, axis=0)[len(background) // 2] / len(frame.flow) if len(background) > 20 else np.zeros(2)

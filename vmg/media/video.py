@@ -32,6 +32,9 @@ class Format:
     fps: Fraction
     colour: Colour = Colour()  # noqa: RUF009  (immutable)
 
+    def __str__(self) -> str:
+        return f"{self.width}×{self.height}, {float(self.fps):.4g} fps"
+
     def within(self, pixels: int) -> "Format":
         """The same shape with about this many pixels at most."""
         scale = (pixels / (self.width * self.height)) ** 0.5

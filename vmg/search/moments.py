@@ -8,6 +8,7 @@ import numpy as np
 from .. import timecode
 from ..errors import UserError
 from ..library.library import Library
+from ..typed import plain
 
 _NAMED = re.compile(r"(.*)@(.*)|(.*\.[a-z]\w{1,3})[:\s](.*)", re.IGNORECASE)
 
@@ -20,13 +21,19 @@ def split_clip(text: str) -> tuple[str, str]:
 
 
 def source_times(library: Library, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes of a clip, and their seconds in its file. The name's case and suffix do not matter."""
+    """The nodes of a clip, and their seconds in its file. Case and suffix do not matter, and #2 is the second clip."""
     files = [clip.video.path for clip in library.clips]
-    named = [i for i, file in enumerate(files) if name.casefold() in ("", file.name.casefold(), file.stem.casefold())]
+    named = [i for i, file in enumerate(files) if _folded(name) in ("", _folded(file.name), _folded(file.stem))]
+    named = named or [i for i in range(len(files)) if name == f"#{i + 1}"]
     if not named:
         raise UserError(f"No clip is called “{name}”. Choose from: {', '.join(file.name for file in files)}.")
     nodes, times = np.flatnonzero(library.clip == named[0]), library.clips[named[0]].video.times
     return nodes, np.interp(library.frame[nodes], np.arange(len(times)), times)
+
+
+def _folded(name: str) -> str:
+    """macOS stores é as two characters, and a keyboard gives one."""
+    return plain(name).casefold()
 
 
 @dataclass(frozen=True)

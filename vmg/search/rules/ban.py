@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import timecode
+from ... import limits, timecode
 from ...errors import UserError
 from ...graph.graph import MotionGraph
 from ...library.library import Library
+from ...typed import unlisted
 from ..moments import Moment, source_times, split_clip
 from .rule import Costs
 
@@ -23,7 +24,8 @@ class BanRule:
     def parse(cls, text: str) -> "BanRule":
         """Such as `12-15, walk.mp4@0:03-0:04, 20.4>31`: two ranges, and the jump from 20.4 s to 31 s."""
         ranges, jumps = [], []
-        for item in filter(None, (item.strip(" \t\r,") for item in re.split(r"[;\n]|,\s", text))):
+        items = filter(None, (item.strip(" \t,") for item in re.split(r"[;\n]|,\s", unlisted(text))))
+        for item in limits.checked_items(list(items), "bans"):
             if len(ends := re.split(r"-?>|→", item, maxsplit=1)) == 2:
                 jumps.append((Moment.parse(ends[0]), Moment.parse(ends[1])))
             else:

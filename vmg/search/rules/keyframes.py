@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ... import timecode
+from ... import limits, timecode
 from ...errors import UserError
 from ...library.library import Library
+from ...typed import unlisted
 from ..cues import END, Cue
 from ..moments import Moment
 from .rule import Costs
@@ -43,7 +44,7 @@ class KeyframeRule:
                 still(what.strip("\"'“”")) or Moment.parse(what),
                 f"{when}={what}",
             )
-            for when, what in _pairs(text)
+            for when, what in _pairs(unlisted(text))
         ]
         if not keyframes:
             raise UserError(f"No keyframes are given. {_FORM}")
@@ -62,8 +63,11 @@ class KeyframeRule:
 
 def _pairs(text: str) -> Iterator[tuple[str, str]]:
     """A comma may be a decimal one, so the text is taken apart at its equals signs."""
-    for line in filter(None, (line.strip(" \t\r,") for line in re.split(r"[;\n]", text))):
-        when, *others = (part.strip() for part in line.split("="))
+    lines = [*filter(None, (line.strip(" \t,") for line in re.split(r"[;\n]", text)))]
+    limits.check(max(len(lines), text.count("=")), limits.ITEMS, "There are {} keyframes")
+    for line in lines:
+        sides = line.split("=") if "=" in line else re.split(r"\t+|->|→", line)  # as pasted from a spreadsheet
+        when, *others = limits.checked_items([side.strip() for side in sides], "keyframes")
         if not others:
             raise UserError(f"“{line}” is not a keyframe. {_FORM}")
         for middle in others[:-1]:
