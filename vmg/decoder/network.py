@@ -76,10 +76,10 @@ class Injector(nn.Module):
         """What can be known of each frame by itself."""
         seen = []
         for scale, (own, injected) in enumerate(zip(self.own, self.injected, strict=True)):
-            theirs = injected(view[f"encoder {scale}"].float())
+            theirs = injected(_quiet(view[f"encoder {scale}"]))
             source = functional.avg_pool2d(view["source"], view["source"].shape[-1] // theirs.shape[-1])
             theirs = functional.grid_sample(theirs.float(), source.movedim(1, -1), "bilinear", "border", False)
-            seen.append(own(view[f"decoder {scale}"].float()) + theirs)
+            seen.append(own(_quiet(view[f"decoder {scale}"])) + theirs)
         return seen
 
     def forward(self, view: View, before: Features, now: Features, after: Features) -> torch.Tensor:
@@ -95,6 +95,11 @@ class Injector(nn.Module):
         shares, new = self.head(functional.silu(hidden + self.last(hidden))).float().split([_OFFERS, 3], 1)
         change = (shares[:, :, None] * offers.unflatten(1, (_OFFERS, 3))).sum(1) + _USUAL * new
         return view["untrained"][::SIDES] + change.unflatten(0, (-1, SIDES)).mean(1)
+
+
+def _quiet(features: torch.Tensor) -> torch.Tensor:
+    """Scaled so that hundreds of channels do not drown the few cues in the first steps."""
+    return features.float() * (4 / features.shape[1] ** 0.5)
 
 
 def _block(width: int) -> nn.Module:
