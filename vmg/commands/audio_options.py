@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-phrases", action="store_true", help="do not bring moves back when a phrase of the song returns")
     add("--speech", type=Path, metavar="F", help="speech to gesture to")
     add("--gestures", default="", metavar="TEXT", help='words that cue tagged gestures, like "hello=wave, thanks=bow"')
-    add("--no-content", action="store_true", help="follow only the speech's rhythm, which needs no model")
+    add("--no-lipsync", action="store_true", help="leave the mouth as filmed")
+    add("--no-content", action="store_true", help="follow only the speech's rhythm, and not its words")
     add(
         "--embedding", type=Path, metavar="F", help="also follow the sound, or --like, as `vmg train embedding` learned"
     )

@@ -8,15 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from .. import defaults, timecode
-from ..errors import UserError
+from ..errors import FootageError, UserError
 from ..files import check_writable, replacing
 from ..library.folders import video_files
 from ..progress import Progress
 from . import action_options, audio_options, index, search_options
+
+if TYPE_CHECKING:
+    from ..library.library import Library
+    from ..lipsync.sync import Engine
+    from ..search.path import MotionPath
 
 _RULES = (audio_options, action_options, search_options)
 
@@ -64,7 +70,7 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
     from ..search.editing import Edit, restored
     from ..search.search import Request, takes
     from ..transitions.guide import with_guides
-    from ..transitions.render import ENGINES, render
+    from ..transitions.render import ENGINES
 
     names = "seconds", "loop", "seed", "min_shot", "stretch", "solver", "look_ahead", "takes", "open_end"
     request = Request(**{name: getattr(args, name) for name in names})
@@ -90,6 +96,7 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
 
     with timed("analyse"):
         library = index.run(args, progress)
+        lips = _mouths(library, progress) if args.speech and not args.no_lipsync else None
     if earlier:
         path = restored(earlier, library)
         request = replace(request, edit=Edit(path, *replaced)) if args.edit else replace(request, after=path)
@@ -102,12 +109,34 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
         output = _numbered(args.output, take)
         with timed("render"):
             path = with_guides(path, defaults.GuideMethod(args.poses), progress=progress)
-            render(replace(path, engine=ENGINES[defaults.EngineName(args.engine)]), output, args.draft, progress)
+            path = replace(path, engine=ENGINES[defaults.EngineName(args.engine)])
+            notes = _write(path, lips, output, args.draft, progress)
         if args.report:
             with replacing(_numbered(args.report, take)) as file:
                 file.write_text(json.dumps(path.report() | {"seconds": seconds}), "utf-8")
         made = f"{len(path) / library.fps:.1f} s with {len(path.transitions)} transition(s)"
-        tqdm.write("\n".join([*path.notes, f"Wrote {output}: {made}."]), file=sys.stderr)
+        tqdm.write("\n".join([*path.notes, *notes, f"Wrote {output}: {made}."]), file=sys.stderr)
+
+
+def _mouths(library: "Library", progress: Progress) -> "Engine | None":
+    from ..lipsync.sync import own_mouths
+
+    try:
+        return own_mouths(library.clips, progress)
+    except FootageError as error:
+        tqdm.write(f"The lips are left as filmed. {error}", file=sys.stderr)
+        return None
+
+
+def _write(path: "MotionPath", lips: "Engine | None", output: Path, draft: bool, progress: Progress) -> list[str]:
+    from ..transitions.render import render
+
+    if lips and path.sound:
+        from ..lipsync.results import render_talking
+
+        return render_talking(path, path.sound, lips, output, draft, progress)
+    render(path, output, draft, progress)
+    return []
 
 
 def _numbered(file: Path, take: int) -> Path:

@@ -9,5 +9,6 @@ MEASURES = {
     "variety": ("variety",),
     "seams": ("hidden_seams",),
     "ghosting": ("ghosting", "ghosting_real"),
+    "lips": ("lip_sync", "lip_lag", "lip_loudness"),
     "blending": ("linear_blending", "linear_blending_real"),
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import assets
+from ..errors import UserError
 from ..progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ class Networks:
             return {VGG: _lpips, I3D: _i3d}[name](assets.require(name, progress)).eval()
 
         return self.provide(name, build) if self.provide else build().to(self.device)
+
+
+def usable_device(name: str) -> str:
+    if name != "cpu":
+        import torch
+
+        try:
+            torch.zeros(1, device=name).item()
+        except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on how torch was built
+            raise UserError(f"PyTorch cannot use the device {name} here. Leave --device out to use the CPU.") from error
+    return name
 
 
 def _lpips(trunk: Path) -> "torch.nn.Module":

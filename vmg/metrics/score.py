@@ -10,14 +10,18 @@ import numpy as np
 
 from ..errors import UserError
 from ..library.clip import Clip
+from ..lipsync.faces import Body, track_faces
 from ..media.audio import Sound
 from ..music import beat_times
 from ..progress import Progress, silent
+from ..speech.prosody import prosody
+from ..tracking import face_mesh
 from . import blending, pixels
 from .beats import beat_scores, flow_speeds
 from .frames import Frames, check_alike
 from .fvd import clip_count, fvd
 from .ghosting import ghosting, worst
+from .lips import lip_scores
 from .names import MEASURES
 from .networks import Networks
 from .perceptual import lpips_distances
@@ -107,6 +111,16 @@ class _Job:
         speeds = flow_speeds(result, self.progress)
         self.scores.numbers |= zip(MEASURES["beats"], astuple(beat_scores(result, beats, speeds=speeds)), strict=True)
         self.scores.per_frame["motion"] = np.append(speeds, np.nan)
+
+    def lips(self) -> None:
+        sound = _needed(self.request.sound, "the speech")
+        _needed(prosody(sound).is_speech, "audio that is speech")
+        _needed(len(self.request.generated) == 1, "one generated video, not a set")
+        faces = track_faces(
+            Body.of(self.request.generated[0].analysed(self.request.person, self.progress)), self.progress
+        )
+        self.scores.numbers |= zip(MEASURES["lips"], astuple(lip_scores(faces, sound, self.progress)), strict=True)
+        self.scores.per_frame["mouth_opening"] = np.where(faces.clear, face_mesh.opening(faces.meshes), np.nan)
 
     def variety(self) -> None:
         self._give("variety", variety(_needed(self.request.report, "the result's report or path")))

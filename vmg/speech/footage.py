@@ -1,17 +1,16 @@
 """A library's own sound, in step with its frames."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 
 from ..actions.tags import source_times
-from ..files import digest
 from ..library.clip import Clip
+from ..library.digests import remembered_digest
 from ..library.library import Library
 from ..media.audio import Sound, sound_of
-from ..media.container import open_media
+from ..media.video import Video
 from ..progress import Progress
 from .prosody import Prosody, prosody
 from .stored import stored
@@ -30,19 +29,15 @@ class Talk:
 
 def own_sound(clip: Clip) -> Sound | None:
     """What is heard during the frames that were analysed, from the first of them on; None if the clip is mute."""
-    if (sound := sound_of(clip.video.path)) is None:
+    return sound_during(clip.video, range(clip.scan.first, clip.scan.first + len(clip.scan.poses)))
+
+
+def sound_during(video: Video, frames: range) -> Sound | None:
+    if (sound := sound_of(video.path)) is None:
         return None
-    with open_media(clip.video.path) as container:
-        track = next(stream for stream in container.streams.audio if stream.codec_context is not None)
-        picture, heard = (
-            float((s.start_time or 0) * (s.time_base or 0)) for s in (container.streams[clip.video.stream], track)
-        )
-    span = clip.video.times[[clip.scan.first, clip.scan.first + len(clip.scan.poses) - 1]]
-    first, stop = np.round((span + picture - heard) * sound.rate).astype(int)
-    samples = sound.samples[:, max(first, 0) : max(stop, 0)]
-    if not samples.size:
-        return None
-    return Sound(np.pad(samples, ((0, 0), (-first, 0))) if first < 0 else samples, sound.rate)
+    first, last = video.times[[frames[0], frames[-1]]]
+    samples = sound.samples[:, round(first * sound.rate) : round((last + 1 / video.format.fps) * sound.rate)]
+    return Sound(samples, sound.rate) if samples.size else None
 
 
 def own_times(library: Library) -> np.ndarray:
@@ -62,7 +57,7 @@ def talks(library: Library, transcriber: Transcriber | None, progress: Progress)
 
 
 def _heard(clip: Clip, transcriber: Transcriber | None, progress: Progress) -> tuple[Prosody, list[Word]] | None:
-    key = f"{_digest(clip.video.path, clip.video.state)}-{clip.scan.first}-{len(clip.scan.poses)}"
+    key = f"{remembered_digest(clip.video.path)[:32]}-{clip.scan.first}-{len(clip.scan.poses)}"
     sound = cache(lambda: own_sound(clip))
 
     def listen() -> list[list[float]] | None:
@@ -77,8 +72,3 @@ def _heard(clip: Clip, transcriber: Transcriber | None, progress: Progress) -> t
         return transcriber.words(heard, voice) if transcriber and (heard := sound()) else []
 
     return voice, [Word(*word) for word in stored(f"{key}-words", transcribe)] if transcriber else []
-
-
-@lru_cache(maxsize=256)
-def _digest(path: Path, state: tuple[int, int]) -> str:
-    return digest(path)[:32]

@@ -53,19 +53,14 @@ class Sighting:
 class PoseNetworks:
     def __init__(self, colour: Colour, progress: Progress) -> None:
         self.colour = colour
-        self._detector = _Network("pose_detection.tflite", progress)
-        self._landmarker = _Network("pose_landmark_full.tflite", progress)
+        self._detector = Network("pose_detection.tflite", progress)
+        self._landmarker = Network("pose_landmark_full.tflite", progress)
         grids = [(np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) / cells for cells in (28, 14, 7)]
         self._anchors = np.concatenate([g.repeat(n, axis=0) for g, n in zip(grids, (2, 2, 6), strict=True)]) * 224
 
     def detect(self, picture: Picture, threshold: float = 0.5) -> list[Region]:
         """Everyone in view, surest first."""
-        height, width = picture.shape[:2]
-        scale = 224 / max(width, height)
-        small = self.colour.to_rgb(resized(picture, max(round(width * scale), 1), max(round(height * scale), 1)))
-        left, top = (224 - small.shape[1]) // 2, (224 - small.shape[0]) // 2
-        square = np.full((224, 224, 3), -1, np.float32)
-        square[top : top + small.shape[0], left : left + small.shape[1]] = small / 127.5 - 1
+        square, corner, scale = letterboxed(picture, self.colour, 224)
         boxes, logits = self._detector(square)
         kept = np.flatnonzero(expit(logits[:, 0]) > threshold)
         scores, sizes = expit(logits[kept, 0]), boxes[kept, 2:4]
@@ -77,7 +72,7 @@ class PoseNetworks:
             shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(1)
             same = shared > 0.3 * (sizes.prod(1) + sizes[best].prod() - shared)
             same[best] = True
-            centre, above = (np.average(points[:, 2:4], 0, scores * same) - (left, top)) / scale
+            centre, above = (np.average(points[:, 2:4], 0, scores * same) - corner) / scale
             regions.append(Region(centre, above))
             scores[same] = 0
         return regions
@@ -97,6 +92,17 @@ class PoseNetworks:
         return Sighting(pose, world, region, Region(*points[skeleton.COUNT : skeleton.COUNT + 2]), logits[..., 0])
 
 
+def letterboxed(picture: Picture, colour: Colour, side: int) -> tuple[np.ndarray, tuple[int, int], float]:
+    """A detector's input: RGB in -1..1 on a black square; where the picture begins in it; and its scale."""
+    height, width = picture.shape[:2]
+    scale = side / max(width, height)
+    small = colour.to_rgb(resized(picture, max(round(width * scale), 1), max(round(height * scale), 1)))
+    left, top = (side - small.shape[1]) // 2, (side - small.shape[0]) // 2
+    square = np.full((side, side, 3), -1, np.float32)
+    square[top : top + small.shape[0], left : left + small.shape[1]] = small / 127.5 - 1
+    return square, (left, top), scale
+
+
 def _refined(points: np.ndarray, heat: np.ndarray) -> np.ndarray:
     """Move each landmark to the centre of its heat map's 7×7 cells around it, where that is confident."""
     side = len(heat)
@@ -108,7 +114,7 @@ def _refined(points: np.ndarray, heat: np.ndarray) -> np.ndarray:
     return np.where(((weights.max(1) >= 0.5) & inside[:, 24])[:, None], centres, points)
 
 
-class _Network:
+class Network:
     def __init__(self, name: str, progress: Progress) -> None:
         from ai_edge_litert.interpreter import Interpreter
 

@@ -1,0 +1,1 @@
+"""Moving the lips in a video to new speech."""
