@@ -1,6 +1,9 @@
 """What the search needs to know of a piece of music."""
 
-from dataclasses import dataclass
+import hashlib
+import io
+import zipfile
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -8,9 +11,12 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from .hearing.beats import track
 from .hearing.phrases import Reprise, reprises
 from .hearing.spectrum import FPS, STRUCK, spectrum
+from .library.cache import cached
 from .media.audio import Sound
 from .progress import Progress, silent
 
+_VERSION = 1  # of what is cached
+_BLOCK = 1 << 18  # samples
 _BUSIEST = 7.0  # notes per second
 
 
@@ -25,12 +31,32 @@ class Music:
 
 
 def listen(sound: Sound, progress: Progress = silent) -> Music:
+    """A song that has been heard before comes from the cache."""
+    checksum, length = hashlib.sha256(repr((sound.rate, sound.samples.shape)).encode()), sound.samples.shape[1]
+    for start in range(0, length, _BLOCK):
+        progress("Listening", start, length)
+        checksum.update(sound.samples[:, start : start + _BLOCK].tobytes("F"))
+
+    def write(archive: zipfile.ZipFile) -> None:
+        music = _heard(sound, progress)
+        with archive.open("music.npz", "w") as file:
+            np.savez(file, **vars(music) | {"reprises": [astuple(reprise) for reprise in music.reprises]})
+
+    def read(archive: zipfile.ZipFile) -> Music:
+        with np.load(io.BytesIO(archive.read("music.npz"))) as stored:
+            return Music(**dict(stored) | {"reprises": [Reprise(*row) for row in stored["reprises"].tolist()]})
+
+    return cached(f"music-{checksum.hexdigest()[:32]}-v{_VERSION}", write, read)
+
+
+def _heard(sound: Sound, progress: Progress) -> Music:
     heard = spectrum(sound, progress)
     power = gaussian_filter1d(heard.loudness**2, 0.5 * FPS) + 1e-9
     intensity = np.clip(1 + 10 * np.log10(power / max(np.percentile(power, 90), 1e-6)) / 20, 0, 1.2)
     notes = (heard.strikes > STRUCK) & (heard.strikes == maximum_filter1d(heard.strikes, 5))
     density = np.minimum(gaussian_filter1d(notes * FPS, FPS) / _BUSIEST, 1)
-    return Music(track(heard), reprises(heard), heard.times, intensity, density, maximum_filter1d(heard.strikes, 5))
+    accents = maximum_filter1d(heard.strikes, 5)
+    return Music(track(heard, progress), reprises(heard), heard.times, intensity, density, accents)
 
 
 def beat_times(sound: Sound) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Overlapping the stages of a stream, with bounded memory. OpenCV, FFmpeg, LiteRT and our kernels release the GIL."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import repeat, takewhile
 from typing import TypeVar
 
@@ -35,3 +36,19 @@ def prefetched(items: Iterator[T], ahead: int) -> Generator[T, None, None]:
         yield from takewhile(lambda item: item is not None, results)  # type: ignore[misc]
     finally:
         results.close()
+
+
+def patiently(task: Callable[[], T], meanwhile: Callable[[], None]) -> T:
+    """Do what cannot report progress, such as compiling on first use. If `meanwhile` raises, it finishes unheeded."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([future], timeout=0.2).done:
+        meanwhile()
+    return future.result()

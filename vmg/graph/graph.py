@@ -9,7 +9,7 @@ import numpy as np
 from ..defaults import MIN_SHOT, STRICTNESS
 from ..errors import UserError
 from ..library.library import Library
-from ..parallel import in_order
+from ..parallel import in_order, patiently
 from ..progress import Progress, silent
 from .candidates import LONG, POSE_SCALE, candidates
 from .jumps import NO_JUMPS, Jumps, Reach, reach
@@ -110,12 +110,12 @@ def build_graph(library: Library, strictness: float = STRICTNESS, progress: Prog
     pairs, distances = pairs[order], distances[order]
 
     verify = Verifier(library)
+    natural = patiently(verify.natural, partial(progress, "Checking jumps", 0, len(pairs)))
     batches = [pairs[start : start + 16].tolist() for start in range(0, len(pairs), 16)]
     mismatches: list[Mismatch] = []
     for found in in_order(partial(lambda batch: [verify(*pair) for pair in batch], batch) for batch in batches):
         mismatches += found
         progress("Checking jumps", len(mismatches), len(pairs))
-    natural = verify.natural()
     costs = np.hypot([mismatch.cost(natural) for mismatch in mismatches], distances / POSE_SCALE)
 
     room = np.minimum(pairs - library.shot_start[pairs], library.shot_stop[pairs] - 1 - pairs).min(axis=1)

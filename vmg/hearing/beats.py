@@ -5,8 +5,9 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
+from ..progress import Progress, silent
 from .runs import runs, steadiest
-from .spectrum import FPS, HOP, RATE, SILENCE, STRUCK, Spectrum, hann
+from .spectrum import FPS, HOP, RATE, SILENCE, STRUCK, Spectrum, hann, librosa_part
 
 _SPAN, _STRIDE = int(8 * FPS), 16  # rows in one look at the tempo, and from one look to the next
 _PERIODS = np.arange(9, _SPAN // 4)  # in rows: 287 to 30 beats per minute
@@ -14,14 +15,13 @@ _LIKELIHOOD = -0.5 * np.log2(60 * FPS / _PERIODS / 120) ** 2  # people tap near 
 _LOYALTY, _TEMPO_CHANGE = 0.12, 1.5  # the song's main tempo starts ahead by this much correlation; the cost of leaving
 
 
-def track(heard: Spectrum) -> np.ndarray:
+def track(heard: Spectrum, progress: Progress = silent) -> np.ndarray:
     """In seconds."""
-    import librosa
-
     if not heard.onsets.any():
         return np.zeros(0)
     tempo = 60 * FPS / _periods(heard.onsets)
-    beats = librosa.beat.beat_track(onset_envelope=heard.onsets, sr=RATE, hop_length=HOP, bpm=tempo)[1]
+    beat_track = librosa_part("beat", progress).beat_track
+    beats = beat_track(onset_envelope=heard.onsets, sr=RATE, hop_length=HOP, bpm=tempo)[1]
     return beats[_played(beats, heard)] / FPS
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from itertools import chain
+from types import ModuleType
 
 import numpy as np
 import scipy.fft
@@ -11,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
 from ..media.audio import Sound
+from ..parallel import patiently
 from ..progress import Progress, silent
 
 RATE, HOP = 22050, 512
@@ -59,11 +63,15 @@ def hann(size: int) -> np.ndarray:
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
+def librosa_part(name: str, progress: Progress) -> ModuleType:
+    """Importing one takes seconds, and half a minute on the first run, when librosa compiles itself."""
+    return patiently(partial(import_module, f"librosa.{name}"), partial(progress, "Starting the beat tracker", 0, 1))
+
+
 def spectrum(sound: Sound, progress: Progress = silent) -> Spectrum:
     """The bands and onsets are those that librosa's beat tracker works from."""
-    import librosa
-
-    taper, filters, levels, powers = hann(_SIZE), librosa.filters.mel(sr=RATE, n_fft=_SIZE, n_mels=_BANDS).T, [], []
+    mel = librosa_part("filters", progress).mel
+    taper, filters, levels, powers = hann(_SIZE), mel(sr=RATE, n_fft=_SIZE, n_mels=_BANDS).T, [], []
     for rows in windows(sound, RATE, _SIZE, HOP, progress):
         levels.append(np.sqrt(np.square(rows[:, (_SIZE - HOP) // 2 : (_SIZE + HOP) // 2]).mean(axis=1)))
         powers.append(10 * np.log10(np.maximum(np.abs(scipy.fft.rfft(rows * taper)) ** 2 @ filters, 1e-10)))

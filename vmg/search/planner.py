@@ -6,11 +6,13 @@ solves a window exactly, keeps it up to the first jump, notes what that showed, 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ..graph.graph import MotionGraph, hold_frames
 from ..graph.jumps import Jumps
+from ..parallel import patiently
 from ..progress import Progress
 from .echoes import Echoes
 from .path import Transition
@@ -99,9 +101,11 @@ class Planner:
         start, now, earliest = (None if leg.start is None else (leg.start * division, division)), 0, leg.earliest
         positions[0] = np.nan if leg.start is None else leg.start
         while now < count - 1 or start is None:
-            progress("Searching", max(int(leg.frames[now]), 0), len(self._wants))
+            report = partial(progress, "Searching", max(int(leg.frames[now]), 0), len(self._wants))
+            report()
             stop = now + window if now + (2 if routes else 1.3) * window < count else count
-            found = self._solve(_Window(leg, history, range(now, stop), start, earliest, jumps, holds))
+            part = _Window(leg, history, range(now, stop), start, earliest, jumps, holds)
+            found = patiently(partial(self._solve, part), report)
             if found is None:
                 return None
             kept, made = stop - now - 1 if stop == count else round(_KEPT * fps), []
