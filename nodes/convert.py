@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from comfy.model_management import get_free_memory
 from comfy_api.latest import Input, InputImpl
 
 from ..vmg.errors import UserError
@@ -29,6 +30,11 @@ def from_sound(sound: Sound) -> dict[str, Any]:
 
 def from_rgb(images: Sequence[np.ndarray]) -> torch.Tensor:
     return torch.from_numpy(np.stack(images)) / 255
+
+
+def spare_memory() -> int:
+    """The bytes that a node's images may take: half of what is free, since the next node will copy them."""
+    return int(get_free_memory(torch.device("cpu"))) // 2
 
 
 def to_source(video: Input.Video, progress: Progress) -> Source:

@@ -11,13 +11,13 @@ from .host import HostProgress
 
 if TYPE_CHECKING:
     from ..vmg.search.path import MotionPath
+    from ..vmg.transitions.interp_model import Network
 
 InterpSocket = io.Custom("INTERP_MODEL")
 
 
-def with_interp_model(path: "MotionPath", patcher: Any) -> "MotionPath":
-    from ..vmg.transitions.interp_model import interpolated
-
+def host_network(patcher: Any) -> "Network":
+    """It asks the host for room whenever it meets a larger picture."""
     dtype, reserved = patcher.model_dtype(), 0
 
     def network(one: torch.Tensor, other: torch.Tensor, share: float) -> torch.Tensor:
@@ -26,8 +26,14 @@ def with_interp_model(path: "MotionPath", patcher: Any) -> "MotionPath":
             model_management.load_models_gpu([patcher], memory_required=(reserved := needed))
         return patcher.model(*(image.to(patcher.load_device, dtype) for image in (one, other)), timestep=share)
 
+    return network
+
+
+def with_interp_model(path: "MotionPath", patcher: Any) -> "MotionPath":
+    from ..vmg.transitions.interp_model import interpolated
+
     try:
-        return interpolated(path, network, HostProgress())
+        return interpolated(path, host_network(patcher), HostProgress())
     except model_management.OOM_EXCEPTION as error:
         raise UserError(
             "The GPU has too little memory to interpolate frames of this size. "

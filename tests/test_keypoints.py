@@ -1,10 +1,14 @@
 """Libraries from another tracker's keypoints."""
 
+import shutil
+
 import cartoon
 import cv2
 import numpy as np
 import pytest
-from footage import cut
+from footage import cut, lumas
+from host import workflow
+from test_host import node
 
 from vmg.actions.body import UP, tracked_body
 from vmg.errors import UserError
@@ -42,17 +46,12 @@ def wrist_error(source):
     return np.linalg.norm(track.poses[:, WRIST[0], :2] * 240 - truth, axis=-1).mean()
 
 
-def test_our_own_tracker_refuses_the_cartoon_and_says_what_to_do(video):
-    with pytest.raises(UserError, match="SDPose or DWPose"):
-        load_library([video])
-
-
 def test_the_cartoon_gets_poses_masks_speed_depth_and_jumps(robot):
     truth = np.array(SCENES)[robot.frame.astype(int), 0]
     assert len(robot) >= 155 and len(robot.shots) == 1 and np.isfinite(robot.world).all()
     assert np.linalg.norm(robot.poses[:, WRIST[0], :2] - truth[:, WRIST[1]], axis=-1).mean() < 2
-    for node in (0, 30, 75):
-        mask, real = cv2.resize(robot.mask(node), (400, 240)) > 127, cartoon.outline(truth[node])
+    for frame in (0, 30, 75):
+        mask, real = cv2.resize(robot.mask(frame), (400, 240)) > 127, cartoon.outline(truth[frame])
         assert (mask & real).sum() / (mask | real).sum() > 0.75
     assert np.corrcoef(robot.motion, np.linalg.norm(np.gradient(truth, axis=0), axis=-1).mean(1))[0, 1] > 0.8
     hand = tracked_body(robot, robot.shots[0]).hands[:, 1, UP]
@@ -140,3 +139,16 @@ def test_real_footage_gives_much_the_same_library_as_our_own_tracking(library, d
     assert len(given) == 60 and np.corrcoef(given.motion, library.motion[nodes])[0, 1] > 0.9
     one, other = given.mask(30) > 0, library.mask(nodes[30]) > 0
     assert (one & other).sum() / (one | other).sum() > 0.8
+
+
+def test_a_cartoon_is_refused_by_the_host_until_it_has_keypoints_and_then_loops(host, video):
+    shutil.copy(video, host.input)
+    nodes = workflow("api/seamless-loop", f"LoadVideoLibrary.footage={video.name}", "RuleSearch.seconds=8")
+    with pytest.raises(UserError, match="SDPose or DWPose"):
+        host.run(nodes)
+    nodes[node(nodes, "LoadVideoLibrary")]["inputs"]["keypoints"] = {"__value__": cartoon.keypoints(SCENES)}
+    made = lumas(host.saved(host.run(nodes))).astype(int)
+    steps, real = (
+        np.abs(np.diff(frames, axis=0)).mean((1, 2)) for frames in (made[[*range(200), 0]], lumas(video).astype(int))
+    )
+    assert len(made) == 200 and steps.max() < 1.6 * real.max()

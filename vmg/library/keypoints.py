@@ -16,6 +16,7 @@ from ..tracking.openpose import read_keypoints
 from ..tracking.tracks import linked, whole
 from .clip import Source
 
+_VERSION = b"1"  # of what a scan makes of keypoints
 _SLACK = 2  # frames that decoders lose or add at a video's end
 _FEWEST = 4  # keypoint frames a second
 _SAMPLES = 20
@@ -31,7 +32,7 @@ def with_keypoints(source: Source, keypoints: Any, progress: Progress) -> Source
     canvases += [(min(aspect, shape), min(shape / aspect, 1))] if abs(aspect / shape - 1) > 0.03 else []
     placings = [[(group - 0.5) * canvas + np.array([shape, 1]) / 2 for group in found] for canvas in canvases]
     fits = list(product(placings, _timings(len(found), part, video)))
-    misfits = [_misfit(*fit, video, progress) for fit in fits] if len(fits) > 1 else [0.0]
+    misfits = [_misfit(people, frames, video, progress) for people, frames in fits] if len(fits) > 1 else [0.0]
     if min(misfits) > _FITTING:
         raise UserError(
             f"The keypoints ({len(found)} frames, {aspect:.2f} times as wide as high) do not follow the person in "
@@ -44,7 +45,7 @@ def with_keypoints(source: Source, keypoints: Any, progress: Progress) -> Source
     tracks = tuple(
         whole(one, frames, fps) for one in counted(everyone, "Reading the keypoints", len(everyone), progress)
     )
-    checksum = hashlib.sha256()
+    checksum = hashlib.sha256(_VERSION)
     for track in tracks:
         checksum.update(np.int64(track.first).tobytes() + track.poses.tobytes())
     return replace(source, tracks=tracks, tracks_digest=checksum.hexdigest())

@@ -35,10 +35,10 @@ def silhouette(picture: Picture, pose: np.ndarray, prior: np.ndarray | None = No
     body = figure(np.maximum(pose, (-np.inf, -np.inf, 1)), width, height, 1)
     cv2.circle(body, head.round().astype(int).tolist(), round(crown / 2), 255, -1)
     away = cv2.distanceTransform(cv2.bitwise_not(body), cv2.DIST_L2, 3) / (_WIDE * torso + 1e-6)
-    nearness = 2 - 3 * away - 20 * (away - 1).clip(0) if prior is None else prior.clip(None, 3)
-    around = ((away > 1) & (away < 3) & (nearness < 0)).astype(np.uint8)
-    inside, outside = (_likelihood(picture, where) for where in (core, around))
-    logits = np.log(inside / outside).clip(-4, 3) + nearness
+    nearness = 1 - 2 * away - 20 * (away - 1).clip(0) if prior is None else prior.clip(None, 3)
+    around = (away > 1) & (away < 3) & (nearness < 0)
+    inside, near, outside = (likelihood(picture, where) for where in (core, away < 1, around))
+    logits = np.log(inside / (outside + 0.3 * near)).clip(-4, 3) + nearness  # the room may have other colours close by
     logits = np.where(core > 0, 6, logits)
     labels = cv2.connectedComponents((logits > 0).astype(np.uint8))[1]
     return (
@@ -46,7 +46,8 @@ def silhouette(picture: Picture, pose: np.ndarray, prior: np.ndarray | None = No
     )
 
 
-def _likelihood(picture: Picture, where: np.ndarray) -> np.ndarray:
-    counts = cv2.calcHist([picture], [0, 1, 2], where, _BINS, [0, 256] * 3)
+def likelihood(picture: Picture, where: np.ndarray) -> np.ndarray:
+    """How common each pixel's colour is under the mask `where`."""
+    counts = cv2.calcHist([picture], [0, 1, 2], where.astype(np.uint8), _BINS, [0, 256] * 3)
     bins = picture.astype(np.int32) * _BINS >> 8
     return (counts / (counts.sum() + 1) + 1e-3)[bins[..., 0], bins[..., 1], bins[..., 2]]

@@ -33,14 +33,19 @@ def guide_of(library: Library, transition: Transition) -> np.ndarray:
     return _from_footage(library, transition) if transition.guide is None else transition.guide[-transition.length :]
 
 
+def guided_poses(library: Library, transition: Transition) -> np.ndarray:
+    """[length, 33, 3]: its guide, with visibility."""
+    visibility = np.minimum(library.poses[transition.outgoing, :, 2:], library.poses[transition.incoming, :, 2:])
+    return np.dstack([guide_of(library, transition), visibility])
+
+
 def pose_track(path: MotionPath) -> np.ndarray:
     """[frames, 33, 3]: the pose in every output frame, in pixels, with visibility."""
     library = path.library
     track = at(library.poses, np.nan_to_num(path.positions))
     for transition in path.transitions:
-        visibility = np.minimum(library.poses[transition.outgoing, :, 2:], library.poses[transition.incoming, :, 2:])
         frames = track[transition.start : transition.start + transition.length]
-        frames[:] = np.dstack([guide_of(library, transition), visibility])[: len(frames)]
+        frames[:] = guided_poses(library, transition)[: len(frames)]
     return track
 
 

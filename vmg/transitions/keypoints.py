@@ -13,9 +13,9 @@ from .guide import guide_of, pose_track
 _PIXELS = 6_000_000  # in all the pictures together
 
 
-def openpose_frames(path: MotionPath) -> list[dict[str, Any]]:
-    """OpenPose's 18 body points for each output frame, in pixels. Face and hand points have a score of 0."""
-    track, format = pose_track(path).astype(float), path.library.format
+def openpose_frames(path: MotionPath, frames: range | None = None) -> list[dict[str, Any]]:
+    """OpenPose's 18 body points for these output frames or all, in pixels. Face and hand points have a score of 0."""
+    track, format = pose_track(path)[frames or slice(None)].astype(float), path.library.format
     body = np.hstack([track, track[:, s.SHOULDERS].mean(1, keepdims=True)])[:, BODY_18]
     absent = {"face": 70, "hand_left": 21, "hand_right": 21}
     others = {f"{part}_keypoints_2d": [0.0] * 3 * count for part, count in absent.items()}

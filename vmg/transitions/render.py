@@ -27,9 +27,13 @@ _DRAFT_PIXELS = 320 * 240
 
 def render(path: MotionPath, output: Path, draft: bool = False, progress: Progress = silent) -> None:
     """A draft is small, and shows the nearest real frame where the full render would make one in between."""
-    format = path.library.format.within(_DRAFT_PIXELS) if draft else path.library.format
+    format = output_format(path, draft)
     drawings = playback.drawings(path, range(len(path)), format, draft)
     write_drawings(drawings, len(path), output, format, path.sound, progress)
+
+
+def output_format(path: MotionPath, draft: bool) -> Format:
+    return path.library.format.within(_DRAFT_PIXELS) if draft else path.library.format
 
 
 def write_drawings(
@@ -40,7 +44,8 @@ def write_drawings(
     sound: Sound | None,
     progress: Progress,
     times: np.ndarray | None = None,
+    whole_sound: bool = False,
 ) -> None:
     """Decode, draw and encode at the same time."""
     with closing(drawings), closing(in_order(drawings)) as drawn, closing(prefetched(drawn, 2)) as pictures:
-        write_video(output, format, counted(pictures, "Rendering", count, progress), sound, times)
+        write_video(output, format, counted(pictures, "Rendering", count, progress), sound, times, whole_sound)
