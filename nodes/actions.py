@@ -1,15 +1,12 @@
 """Naming what the person does, and the rules that ask for it."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from comfy_api.latest import io
 
-from ..vmg.actions.labels import tag_files
+from ..vmg.actions.labels import tags_edition
 from ..vmg.actions.script import read_script
-from ..vmg.library.folders import is_video
-from .folders import choices, fingerprint, located
 from .host import HostProgress, LibrarySocket, schema, view
 from .search import rule_schema, weight
 
@@ -24,11 +21,8 @@ _IDLE = (
 
 
 def tags_fingerprint() -> object:
-    """Of all the footage's tag files, since the host does not tell a node beforehand which library it will get."""
-    files: list[Path] = []
-    for name in choices(lambda file: is_video(file) and bool(tag_files(file))):
-        files += [] if name.endswith("/") else tag_files(located(name))
-    return fingerprint(files)
+    """Of all the tag files that were read, since the host does not tell a node beforehand which library it will get."""
+    return tags_edition()
 
 
 class _ReadsTags(io.ComfyNode):

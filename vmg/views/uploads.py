@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ..errors import UserError
-from ..library.folders import _SUFFIXES as SUFFIXES
+from ..library.folders import SUFFIXES
 
 _TICKET = re.compile(r"[0-9a-f]{32}-([0-9]{1,15})")  # it ends with the file's size
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]')
