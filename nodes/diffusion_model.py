@@ -129,7 +129,12 @@ def with_diffusion(
         [f"{t.start / path.library.fps:.2f} s", f"{cost:.2f}", "yes" if t in hard else "no"]
         for t, cost in zip(path.transitions, scores, strict=True)
     ]
-    text = f"HMInterp drew {len(hard)} of {len(rows)} transition(s)." + (
-        "" if hard else " Lower the threshold for more."
-    )
-    return drawn, {"text": [text], "vmg_table": [{"head": ["Jump at", "Hardness", "Drawn by HMInterp"], "rows": rows}]}
+    config = model.network.config
+    remarks = {
+        f"HMInterp drew {len(hard)} of {len(rows)} transition(s).": True,
+        "Lower the threshold for more.": rows and not hard,
+        "This is the small toy model: expect a worse picture than the morph's.": not config.pretrained,
+        "These are first-stage weights, which do not follow the guide poses.": not config.pose,
+    }
+    table = {"head": ["Jump at", "Hardness", "Drawn by HMInterp"], "rows": rows}
+    return drawn, {"text": [" ".join(text for text, due in remarks.items() if due)], "vmg_table": [table]}

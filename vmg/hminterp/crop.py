@@ -53,7 +53,7 @@ class Crop:
         near = cv2.distanceTransform((person < 128).astype(np.uint8), cv2.DIST_L2, 3)
         cover = cv2.resize(np.clip(2 - 2 * near / margin, 0, 1), (self.format.width, self.format.height))[self._window]
         sides = self.format.width, self.format.height
-        across, down = (self._fade(*self.box[axis::2], sides[axis]) for axis in (0, 1))
+        across, down = (self._fade(self.box[axis], self.box[axis + 2], sides[axis]) for axis in (0, 1))
         return cover * across * down[:, None]
 
     def pasted(self, plate: Picture, drawn: np.ndarray, cover: np.ndarray) -> Picture:

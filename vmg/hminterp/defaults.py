@@ -10,7 +10,7 @@ CONTEXT, GAP = 3, 8  # a window is this many real frames, this many generated on
 WINDOW = 2 * CONTEXT + GAP
 GENERATED = slice(CONTEXT, CONTEXT + GAP)
 REAL = [*range(CONTEXT), *range(CONTEXT + GAP, WINDOW)]
-MAX_SIZE = 2048
+MAX_SIZE = 1536
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Sampling:
     """Which transitions the model draws, and how."""
 
     threshold: float = 0.8  # the least cost of a jump that is redrawn; at about 1 the morph begins to show
-    denoise: float = 0.5  # the share of the steps that are run, starting from the morph; 1 starts from noise
+    denoise: float = 0.4  # the share of the steps that are run, starting from the morph; 1 starts from noise
     steps: int = 20
     guidance: float = 3.5
     resolution: int = 0  # in place of the model's own size
@@ -75,7 +75,7 @@ TRAINING = {
     Stage.PERSON: Settings(500, 1, 1e-5, precision="bf16"),
 }
 SMALL_TRAINING = {
-    Stage.FIRST: Settings(300, 2, 2e-3),
+    Stage.FIRST: Settings(200, 2, 2e-3),
     Stage.SECOND: Settings(600, 2, 2e-3),
     Stage.PERSON: Settings(100, 2, 5e-4, report_every=50),
 }

@@ -9,8 +9,9 @@ import torch
 from ..decoder.clips import stretches
 from ..decoder.vae import load_vae
 from ..errors import UserError
-from ..files import check_writable, digest
+from ..files import check_writable
 from ..library.clip import Clip
+from ..library.digests import remembered_digest
 from ..progress import Progress, silent
 from ..training.settings import OnReport, Result, Settings
 from ..training.trainer import train
@@ -53,7 +54,7 @@ def train_hminterp(
         else:
             device = "cuda" if torch.cuda.is_available() and not settings.cpu else "cpu"
             windows = EncodedWindows(config, examples, vae.to(device), progress)
-        began = digest(start, progress) if isinstance(start, Path) else ""
+        began = remembered_digest(start, progress) if isinstance(start, Path) else ""
         return HMInterpTask(model, stage, examples, windows, vae, began)
 
     return train(build, output, settings, progress, on_report, whole=True)

@@ -38,9 +38,9 @@ class HMInterp(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config, width = config, config.channels[0]
-        self.reference_unet = UNet2DConditionModel(**_unet(config, "2D"), attention_head_dim=config.heads)
+        self.reference_unet: Any = UNet2DConditionModel(**_unet(config, "2D"), attention_head_dim=config.heads)
         self.reference_unet.conv_norm_out, self.reference_unet.conv_out = None, nn.Identity()
-        self.denoising_unet = UNetMotionModel(
+        self.denoising_unet: Any = UNetMotionModel(
             **_unet(config, "Motion"), num_attention_heads=config.heads, motion_num_attention_heads=config.heads
         )
         self.denoising_unet.conv_in = _GuidedConv(_CHANNELS, width, 3, padding=1)
@@ -53,7 +53,8 @@ class HMInterp(nn.Module):
         for unet, sharing in ((self.reference_unet, _Writing), (self.denoising_unet, _Reading)):
             for name, layer in unet.named_modules():
                 if isinstance(layer, Attention) and ".attentions." in name:
-                    layer.set_processor(_OneToken() if layer.is_cross_attention else sharing(name))
+                    processor: Any = _OneToken() if layer.is_cross_attention else sharing(name)
+                    layer.set_processor(processor)
 
     def conditions(self, real: Tensor, picture: Tensor, skeletons: Tensor) -> Conditions:
         """From the real frames' latents [B, 2 × CONTEXT, ...], the last picture before the gap [B, 3, H, W], and
@@ -112,7 +113,7 @@ class HMInterp(nn.Module):
 
 def new_pose_guider(config: Config) -> nn.Module:
     """Its last layer is zero. The others get He's scale: under torch's own, a thin skeleton fades out on the way."""
-    guider = ControlNetConditioningEmbedding(config.channels[0], 3, config.pose_channels)
+    guider: Any = ControlNetConditioningEmbedding(config.channels[0], 3, config.pose_channels)
     for layer in (guider.conv_in, *guider.blocks):
         nn.init.kaiming_normal_(layer.weight)
         nn.init.zeros_(layer.bias)

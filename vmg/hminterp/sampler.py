@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from diffusers import DDIMScheduler
@@ -11,7 +12,7 @@ from .defaults import Sampling
 from .network import HMInterp
 
 
-def schedule(betas: str = "scaled_linear") -> DDIMScheduler:
+def schedule(betas: str = "scaled_linear") -> Any:
     """v-prediction with zero terminal SNR."""
     return DDIMScheduler(
         beta_start=0.00085,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,14 @@ _NOISE_OFFSET, _MIN_SNR, _DROPPED = 0.05, 5.0, 0.1
 
 class HMInterpTask:
     name = NAME
-    optimizer = torch.optim.AdamW
 
     def __init__(
         self, model: HMInterp, stage: Stage, examples: Sequence[Stretch], windows: Windows, vae: Vae, start: str = ""
     ) -> None:
         """`start` identifies the weights that the stage began with."""
-        self.model, self.examples, self._windows, self._vae = model, examples, windows, vae
+        self.model: Any = model
+        self.examples, self._windows, self._vae = examples, windows, vae
+        self.optimizer: Any = partial(torch.optim.AdamW, fused=True)  # the others need a further copy of the weights
         self._signal = schedule().alphas_cumprod
         config = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(model.config).items()}
         self.description: dict[str, Any] = {

@@ -24,7 +24,7 @@ from .network import HMInterp
 from .sampler import passes, sample
 from .skeletons import Skeletons
 
-_BYTES = 250  # of working memory, per pixel, frame and byte of precision, at the paper's width
+_BYTES = 400  # of working memory per pixel and frame: a third more than the full-size model's tensors take in float16
 
 
 def costs(path: MotionPath, progress: Progress = silent) -> list[float]:
@@ -68,7 +68,7 @@ def with_latents(
             window = _Window(path, t, side)
             start = window.encoded(vae(), sampling.denoise < 1, progress)
             picture, drawings = window.pictures(skeletons)
-            network = provide(_working_memory(config, side))
+            network = provide(_BYTES * WINDOW * side**2)
             random = torch.Generator().manual_seed(hash((sampling.seed, int(t.take_off), int(t.landing))))
             inputs = start[None], start[None, REAL], picture[None], drawings[None]
             samples = sample(network, *inputs, sampling, random, tick)[0].cpu()
@@ -77,10 +77,6 @@ def with_latents(
             start[GENERATED] = samples[GENERATED]
             drawn[t] = replace(t, latents=Latents(start[CONTEXT - 1 : 1 - CONTEXT] / SCALE, window.crop, path, t))
     return replace(path, transitions=tuple(drawn.get(t, t) for t in path.transitions))
-
-
-def _working_memory(config: Config, side: int) -> int:
-    return 2 * _BYTES * WINDOW * side**2 * config.channels[0] // Config().channels[0]
 
 
 class _Window:

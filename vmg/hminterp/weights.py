@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import init_empty_weights
@@ -43,7 +44,7 @@ def load(file: Path | None = None, dtype: torch.dtype = torch.float32, progress:
         with checkpoint.opened(file, f"{NAME} weights") as (stored, description):
             names = counted(stored.keys(), f"Loading {file.name}", len(stored.keys()), progress)
             tensors = {name: stored.get_tensor(name).to(dtype, copy=True) for name in names}
-        config = {name: tuple(v) if isinstance(v, list) else v for name, v in description["config"].items()}
+        config: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in description["config"].items()}
         return assembled(Config(**config), tensors, file.name, dtype, progress)
     file = file or assets.require(AUTHORS, progress)
     return assembled(RELEASE, renamed(_unpickled(file)) | _clip(progress), file.name, dtype, progress)
