@@ -82,33 +82,37 @@ def movements(body: Body) -> list[Movement]:
 def _travel(body: Body) -> Iterator[Movement]:
     velocity = body.smoothed(body.travel, 0.3)
     speed = np.hypot(velocity[:, OUT], velocity[:, FORWARD])
-    for frames in _episodes(speed, 0.6, 0.35):
+    for frames in episodes(speed, 0.6, 0.35):
         left, _, forward = body[frames].travel.sum(0) / body.fps
         if np.hypot(left, forward) > 1.5:
             way = SIDES[int(left < 0)] if abs(left) > abs(forward) else "forward" if forward > 0 else "backward"
             yield Movement("run" if np.median(speed[frames]) > RUNNING else "walk", (frames,), way=way)
+    yield from turns(body)
+
+
+def turns(body: Body) -> Iterator[Movement]:
     for way, turn in zip(SIDES, (body.turn, -body.turn), strict=True):
-        angles = {frames: turn[frames].sum() / body.fps for frames in _episodes(body.smoothed(turn, 0.3), 0.4, 0.15)}
+        angles = {frames: turn[frames].sum() / body.fps for frames in episodes(body.smoothed(turn, 0.3), 0.4, 0.15)}
         yield from _counted("turn", [frames for frames, angle in angles.items() if 1 < angle < 4.7], way=way)
         yield from _counted("spin", [frames for frames, angle in angles.items() if angle >= 4.7], way=way)
 
 
 def _trunk_and_legs(body: Body) -> Iterator[Movement]:
-    low = _episodes(body.crouch, 0.25, 0.15)
+    low = episodes(body.crouch, 0.25, 0.15)
     held = [frames for frames in low if np.sum(np.abs(body.travel[frames, UP]) < 0.15) > 1.5 * body.fps]
     lowered = low if np.ptp(body.crouch) > 0.15 else []
     yield from _counted("sit", held if lowered else low)
     yield from _counted("crouch", lowered)
-    bent = _episodes(body.lean[:, 1] - max(min(body.lean[:, 1].min(), 0.3), 0), 0.35, 0.2)
+    bent = episodes(body.lean[:, 1] - max(min(body.lean[:, 1].min(), 0.3), 0), 0.35, 0.2)
     yield from _counted("bow", [frames for frames in bent if body.crouch[frames].max() < 0.25])
     for way, lean in zip(SIDES, (body.lean[:, 0], -body.lean[:, 0]), strict=True):
-        yield from _counted("lean", _episodes(lean, 0.35, 0.15), way=way)
+        yield from _counted("lean", episodes(lean, 0.35, 0.15), way=way)
     floor = body.travel[:, UP].cumsum() / body.fps + body.feet[..., UP].min(1)
-    flights = _episodes(floor - np.median(floor), 0.2, 0.08)
+    flights = episodes(floor - np.median(floor), 0.2, 0.08)
     landed = [frames for frames in flights if frames.start and frames.stop < len(body) and len(frames) < body.fps]
     yield from _counted("jump", [frames for frames in landed if body.travel[frames, UP].max() > 1])
     for index, side in enumerate(SIDES):
-        lifts = _episodes(body.feet[:, index, UP] - body.feet[:, 1 - index, UP], 0.5, 0.2)
+        lifts = episodes(body.feet[:, index, UP] - body.feet[:, 1 - index, UP], 0.5, 0.2)
         kicks = [frames for frames in lifts if np.hypot(*body.feet[frames, index][:, [OUT, FORWARD]].T).max() > 1.1]
         yield from _counted("kick", kicks, side)
         yield from _counted("knee", [frames for frames in lifts if frames not in kicks], side)
@@ -116,7 +120,7 @@ def _trunk_and_legs(body: Body) -> Iterator[Movement]:
 
 def _arms(body: Body, going: bool) -> Iterator[Movement]:
     """What both arms do at the same time is said once."""
-    left, right = (_arm(body, index) for index in range(2))
+    left, right = (arm_movements(body, index) for index in range(2))
     for kind in ("wave", "raise") if going else left:
         together = [a for a in left[kind] if any(_overlap(a, b) for b in right[kind])]
         yield from _counted(kind, together, "both")
@@ -128,13 +132,14 @@ def _arms(body: Body, going: bool) -> Iterator[Movement]:
         yield Movement("clap", tuple(range(frame, frame + 1) for frame in claps))
 
 
-def _arm(body: Body, index: int) -> dict[str, list[range]]:
+def arm_movements(body: Body, index: int) -> dict[str, list[range]]:
+    """The frames of each kind of thing that the left (0) or right (1) arm does."""
     hand, elbow = body.hands[:, index], body.elbows[:, index]
     out, up, forward = hand.T
     length = np.median(np.linalg.norm(elbow, axis=1) + np.linalg.norm(hand - elbow, axis=1))
     shake = body.fingers[:, index] - body.smoothed(body.fingers[:, index], 0.3)
     waves = []
-    for frames in _episodes(np.minimum(up + 0.4, up - elbow[:, UP] + 0.1), 0.2, 0):
+    for frames in episodes(np.minimum(up + 0.4, up - elbow[:, UP] + 0.1), 0.2, 0):
         swings = find_peaks(shake[frames, OUT], prominence=0.05)[0]
         if len(beats := np.diff(swings)) < 2:
             continue
@@ -142,29 +147,29 @@ def _arm(body: Body, index: int) -> dict[str, list[range]]:
         if len(even) > 1 and even.sum() > 0.4 * len(frames) and np.ptp(body.crouch[frames]) < 0.3:  # not a barbell
             waves.append(frames)
     level = np.abs(up) < 0.5 * length
-    reaches = _episodes(level * forward / length, 0.75, 0.55)
+    reaches = episodes(level * forward / length, 0.75, 0.55)
     stretch, moment = np.linalg.norm(hand, axis=1) / length, round(0.3 * body.fps)
     punches = [
         frames
-        for frames in _episodes(level * stretch, 0.9, 0.75)
+        for frames in episodes(level * stretch, 0.9, 0.75)
         if len(frames) < 0.7 * body.fps and stretch[max(frames.start - moment, 0) : frames.start + 1].min() < 0.55
     ]
     chops = [
         frames
-        for frames in _episodes(-np.gradient(up) * body.fps, 6, 1)
+        for frames in episodes(-np.gradient(up) * body.fps, 6, 1)
         if up[frames.start] > 0.2 and up[frames[-1]] < -0.3 and forward[frames].max() > 0.6 * length
     ]
     waves = [a for a in waves if not any(_overlap(a, b) for b in punches)]
     nose = body.head * [1 - 2 * index, 1, 1] - [0.33, 0, 0]
-    lifts = _episodes(np.minimum(up + 0.3, up - elbow[:, UP] - 0.15), 0.2, 0)
+    lifts = episodes(np.minimum(up + 0.3, up - elbow[:, UP] - 0.15), 0.2, 0)
     others = {
         "raise": [frames for frames in lifts if up[frames].max() > 0.4],
         "lift": [frames for frames in lifts if up[frames].max() <= 0.4],
-        "spread": [f for f in _episodes(level * out / length, 0.7, 0.5) if len(f) > 0.7 * body.fps],
+        "spread": [f for f in episodes(level * out / length, 0.7, 0.5) if len(f) > 0.7 * body.fps],
         "reach": [f for f in reaches if len(f) > 0.7 * body.fps],
         "punch": punches,
         "chop": chops,
-        "face": [f for f in _episodes(-np.linalg.norm(hand - nose, axis=1), -0.4, -0.5) if len(f) > 0.3 * body.fps],
+        "face": [f for f in episodes(-np.linalg.norm(hand - nose, axis=1), -0.4, -0.5) if len(f) > 0.3 * body.fps],
     }
     calm = {kind: [a for a in runs if not any(_overlap(a, b) for b in waves)] for kind, runs in others.items()}
     return {"wave": waves, **calm}
@@ -186,7 +191,7 @@ def _pace(body: Body, joints: np.ndarray) -> np.ndarray:
     return np.linalg.norm(np.gradient(body.smoothed(joints, 0.1), axis=0), axis=-1).max(1) * body.fps
 
 
-def _episodes(values: np.ndarray, high: float, low: float) -> list[range]:
+def episodes(values: np.ndarray, high: float, low: float) -> list[range]:
     """The runs above `low` that reach `high`."""
     edges = np.flatnonzero(np.diff(np.r_[False, values > low, False])).reshape(-1, 2).tolist()
     return [range(start, stop) for start, stop in edges if values[start:stop].max() >= high]

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..files import digest
 from ..library.clip import Source, analyse
+from ..library.digests import remembered_digest
 from ..library.library import Library
 from ..library.scan import VERSION
 from ..media.decode import Reader, resized
@@ -118,7 +118,7 @@ def open_clip(file: Path | Source, person: int = 0, progress: Progress = silent)
         return array_clip(values, path.name)
     video = probe(path, progress)
     reel = Reel(video, source.frames(video))
-    key = f"{digest(path, progress)[:32]}-{reel.frames.start}-{reel.frames.stop}-{person}-{VERSION}"
+    key = f"{remembered_digest(path, progress)[:32]}-{reel.frames.start}-{reel.frames.stop}-{person}-{VERSION}"
 
     def follow(progress: Progress) -> Track | None:
         return filmed_track([analyse(source, person, progress)], [0.0], reel.end)

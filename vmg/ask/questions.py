@@ -38,6 +38,7 @@ class Question:
     type: str = ""
     relation: str = ""  # BABEL-QA's: before, after, in_between or no_relation
     prediction: str | None = None
+    remark: str = ""  # the prediction as a sentence with its evidence, or why there is none
 
     def clip_file(self) -> Path:
         if self.clip is None:
@@ -52,7 +53,10 @@ def is_question_set(path: Path) -> bool:
 
 
 def read_questions(file: Path, split: str = "", clips: Path | None = None) -> list[Question]:
-    """Clips are looked for in the folder `clips`, or else beside the file. `split` keeps one part, such as "test"."""
+    """Clips are looked for in the folder `clips`, or else beside the file. `split` keeps one part, such as "test".
+
+    No path that the file names is touched, so a caller can still refuse it.
+    """
     rows = _completed(file, _rows(file))
     if split:
         rows = _part(file, rows, split)
@@ -68,7 +72,7 @@ def read_questions(file: Path, split: str = "", clips: Path | None = None) -> li
         kind = text["type"] or ""
         if "babel_id" in row:
             clip, kind = folder / "motion_sequences" / str(row["babel_id"]) / "joints.npy", kind.removeprefix("query_")
-        elif clip and name and not clip.is_file() and folder.is_dir():
+        elif name:
             clip = videos(folder).get(name) or videos(folder).get(f"v_{name}") or clip
         if (text["id"] or "").startswith("v_") and kind in set("012345678"):
             kind = _ACTIVITYNET[int(kind)]
@@ -85,7 +89,7 @@ def answer_lines(questions: Iterable[Question]) -> Iterator[str]:
     for item in questions:
         row = {"version": VERSION, **vars(item), "clip": item.clip and item.clip.name}
         row["relation_type"] = row.pop("relation")
-        yield json.dumps(row, ensure_ascii=False) + "\n"
+        yield json.dumps(row) + "\n"
 
 
 def write_answers(file: Path, questions: Iterable[Question]) -> None:
