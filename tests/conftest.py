@@ -53,3 +53,10 @@ def host(dancer, tmp_path_factory):
     """A real ComfyUI, shared by all the tests."""
     with running(tmp_path_factory.mktemp("host")) as server:
         yield server
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """The folder of this test's own cache entries."""
+    monkeypatch.setenv("VMG_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "analyses"

@@ -61,3 +61,8 @@ def cancel_at(stage, calls=3):
             raise Cancelled
 
     return progress
+
+
+def small(source, target, frames, fps=None):
+    """Like `cut`, at half the size, which is quick to analyse."""
+    return cut(source, target, frames, lambda picture, _: np.ascontiguousarray(picture[::2, :-2:2]), fps)

@@ -95,3 +95,15 @@ def test_scratch_files_go_with_their_names_and_with_dead_processes(tmp_path, mon
     assert path.exists() and not left_behind.exists()
     del name
     assert not path.exists()
+
+
+def test_a_download_that_was_killed_is_cleared_up_by_the_next(published):
+    script = f"""
+import os
+from vmg.assets import Asset, manifest, require
+manifest()["model.bin"] = {assets.manifest()["model.bin"]!r}
+require("model.bin", lambda stage, done, total: done > total / 2 and os._exit(9))
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert not (assets.models_folder() / "model.bin").exists() and list(assets.models_folder().iterdir())
+    assert [assets.require("model.bin")] == list(assets.models_folder().iterdir())

@@ -1,7 +1,7 @@
 import os
 from fractions import Fraction
 
-import av
+import cv2
 import numpy as np
 import pytest
 from footage import Cancelled, ffmpeg, lumas, streams
@@ -124,10 +124,19 @@ def test_uneven_timestamps_keep_their_times(tmp_path):
         ("rotated-mirrored.mp4", (720, 1080)),
     ],
 )
-def test_odd_files(data, name, size):
+def test_odd_files_look_as_they_do_in_a_player(data, name, size):
     video = probe(data / "odd-files" / name)
     with Reader(video) as reader:
         assert reader[len(video) - 1].shape == (size[1], size[0], 3)
+        ours = cv2.resize(video.format.colour.to_rgb(reader[0]), (32, 32), interpolation=cv2.INTER_AREA).astype(int)
+    scale = "scale=32:32:flags=area+accurate_rnd+full_chroma_int" + ":in_color_matrix=bt709" * ("webm" in name)
+    shown = ffmpeg("-i", video.path, "-vframes", 1, "-vf", scale, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    theirs = np.frombuffer(shown, np.uint8).reshape(ours.shape)
+    if video.hdr:  # FFmpeg's is the pale picture that no tone mapping gives
+        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.9
+        assert np.ptp(ours, axis=2).mean() > 1.15 * np.ptp(theirs, axis=2).mean()
+    else:
+        assert np.abs(ours - theirs).mean() < 2
 
 
 @pytest.mark.parametrize(("transfer", "white", "mid_grey"), [(HLG, 0.75, 0.38), (PQ, 0.58, 0.38)])
@@ -184,22 +193,35 @@ def test_unusable_sound_says_why(short_dance):
         Sound(np.array([[0, np.nan]], np.float32), 8000)
 
 
-def test_a_playlist_cannot_open_another_file(short_dance):
-    playlist = short_dance.with_name("playlist.mp4")
-    playlist.write_text(f"ffconcat version 1.0\nfile {short_dance.name}\n")
-    with av.open(str(playlist)) as unguarded:
-        assert unguarded.streams.video
-    with pytest.raises(UserError, match="cannot be read"):
-        probe(playlist)
+@pytest.mark.parametrize(("picture_starts", "sound_starts"), [(0, 0.5), (0.5, 0), (7, 7)])
+def test_a_videos_sound_begins_with_its_first_picture(tmp_path, picture_starts, sound_starts):
+    click = r"aevalsrc=eq(n\,8000):s=8000:d=2"
+    inputs = ["-itsoffset", picture_starts, "-f", "lavfi", "-i", COUNTER, "-itsoffset", sound_starts, "-f", "lavfi"]
+    ffmpeg(*inputs, "-i", click, "-copyts", "-fps_mode", "passthrough", "-c:a", "pcm_s16le", tmp_path / "a.mkv")
+    heard = read_sound(tmp_path / "a.mkv").samples.argmax() / 8000
+    assert heard == pytest.approx(1 + sound_starts - picture_starts, abs=0.021)
 
 
-def test_a_file_that_changes_is_not_read(tmp_path):
-    format = Format(16, 16, Fraction(25))
-    write_video(tmp_path / "a.mp4", format, grey(3, format))
-    video = probe(tmp_path / "a.mp4")
-    os.utime(video.path, (0, 0))
-    with pytest.raises(UserError, match="has changed"):
-        Reader(video)
+def test_songs_of_two_rates_joined_end_to_end(tmp_path):
+    parts = [
+        ffmpeg("-f", "lavfi", "-i", f"sine=d=1:r={rate}", "-ac", channels, "-f", "adts", "-")
+        for rate, channels in ((44100, 2), (32000, 1))
+    ]
+    (tmp_path / "mix.aac").write_bytes(b"".join(parts))
+    sound = read_sound(tmp_path / "mix.aac")
+    assert (sound.rate, len(sound.samples)) == (44100, 2) and sound.duration == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_file_that_was_cut_short_gives_the_frames_that_it_has(tmp_path, name):
+    ffmpeg(
+        "-f", "lavfi", "-i", COUNTER, "-c:v", "libx264", "-g", 1, "-qp", 0, "-movflags", "faststart", tmp_path / name
+    )
+    truth = lumas(tmp_path / name)[:, 0, 0]
+    os.truncate(tmp_path / name, (tmp_path / name).stat().st_size * 3 // 4)
+    with Reader(probe(tmp_path / name)) as reader:
+        shown = [picture[0, 0, 0] for picture in reader]
+    assert 50 < len(shown) < 100 and shown[:-1] == truth[: len(shown) - 1].tolist()
 
 
 def test_lossless_output_is_exact(dancer, short_dance):

@@ -19,6 +19,7 @@ from .verify import Mismatch, Verifier
 _SHORTEST, _LONGEST = 0.32, 0.64  # seconds that a transition takes
 _PAIRS_PER_SECOND, _FEWEST_PAIRS = 6, 250
 _PAIRS_LATER = 2  # for each second beyond `LONG`, since long footage has closer matches
+_DRIFT = 0.012  # picture heights in a second, by which a moving camera shows
 _SAME_JUMP = 0.4  # seconds, at both ends, within which a ban on one jump covers another
 _LENIENCE, _LAST_RESORT = 1.4, 2.5  # the hardest jumps that are admitted, and that are kept at all, in tolerances
 
@@ -165,7 +166,12 @@ def _camera_moves(library: Library) -> bool:
     second = round(library.fps)
     drift = [np.linalg.norm(clip.camera[second:] - clip.camera[:-second], axis=1) for clip in library.clips]
     drifts = np.concatenate(drift)
-    return bool((drifts > 0.012).sum() > (drifts <= 0.012).sum())
+    if (drifts > _DRIFT).sum() <= (drifts <= _DRIFT).sum():
+        return False
+    # On a plain wall the flow follows the person, so the background must be seen to change as well.
+    verify, nodes = Verifier(library), np.linspace(0, len(library) - 1, 11).astype(int)[:-2]
+    later = np.minimum(nodes + second, library.shot_stop[nodes] - 1)
+    return bool(np.median([verify(*pair).shift for pair in zip(nodes, later, strict=True)]) > _DRIFT / 2)
 
 
 def _why_unconnected(library: Library) -> str:
