@@ -53,7 +53,7 @@ def replacing(target: Path) -> Iterator[Path]:
     """Give a hidden path near `target`, with its suffix, that replaces `target` only if the block succeeds."""
     try:
         with workshop(target.parent) as folder:
-            yield (partial := folder / f"partial{target.suffix}")
+            yield (partial := folder / f".partial{target.suffix}")
             if target.is_file():  # so that a power cut cannot take both the old and the new
                 with partial.open("r+b") as file:
                     os.fsync(file.fileno())
