@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..compiled import kernel
-from ..flow import rescaled, warp
+from ..flow import sample
 from ..media.colour import Picture, luma
 from ..media.decode import resized
 
@@ -19,8 +19,8 @@ def bend(picture: Picture, field: np.ndarray) -> Planes:
     """Each pixel takes the value that `field`, of any size, points to."""
     height, width = picture.shape[:2]
     half = cv2.resize(picture, (width // 2, height // 2), interpolation=cv2.INTER_NEAREST)
-    sharp = warp(luma(picture), rescaled(field, width, height), 1, cv2.INTER_CUBIC)
-    return sharp, warp(half, rescaled(field, width // 2, height // 2))
+    sharp = sample(luma(picture), _sources(field, width, height), cv2.INTER_CUBIC)
+    return sharp, sample(half, _sources(field, width // 2, height // 2))
 
 
 def joined(planes: Planes) -> Picture:
@@ -28,10 +28,14 @@ def joined(planes: Planes) -> Picture:
     return cv2.insertChannel(planes[0], picture, 0)
 
 
-def mix(one: Planes, other: Planes, share: np.ndarray, keep_detail: bool = True) -> Planes:
-    """`share` is the other's, as a float32 map of any size. Fine detail keeps the energy that it had in the two."""
-    shares = [cv2.resize(share, plane.shape[1::-1]) for plane in one]
-    sharp, half = (cv2.blendLinear(a, b, 1 - s, s) for a, b, s in zip(one, other, shares, strict=True))
+def mix(one: Planes, other: Planes, share: np.ndarray | float, keep_detail: bool = True) -> Planes:
+    """`share` is the other's: a number, or a float32 map of any size. Fine detail keeps the energy that it had."""
+    if isinstance(share, np.ndarray):
+        shares = [cv2.resize(share, plane.shape[1::-1]) for plane in one]
+        sharp, half = (cv2.blendLinear(a, b, 1 - s, s) for a, b, s in zip(one, other, shares, strict=True))
+    else:
+        shares = [np.broadcast_to(np.float32(share), one[0].shape)]
+        sharp, half = (cv2.addWeighted(a, 1 - share, b, share, 0) for a, b in zip(one, other, strict=True))
     if not keep_detail:
         return sharp, half
     gain = cv2.resize(cv2.blur(_lost_detail(one[0], other[0], shares[0]), (3, 3)), sharp.shape[::-1])
@@ -52,6 +56,28 @@ def changed_window(first: Picture, second: Picture, levels: float) -> Window | N
         slice(max(top - 4, 0) * cell, min((top + rows + 4) * cell, height)),
         slice(max(left - 4, 0) * cell, min((left + columns + 4) * cell, width)),
     )
+
+
+def _sources(field: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Where each pixel of a picture of this size comes from. Only the last step has the picture's size."""
+    scale = np.array([width / field.shape[1], height / len(field)], np.float32)
+    rows = cv2.resize(cv2.transform(field, np.diag(scale)), (width, len(field)))
+    return _stretched(rows.reshape(len(rows), -1), height).reshape(height, width, 2)
+
+
+@kernel
+def _stretched(rows: np.ndarray, height: int) -> np.ndarray:
+    """Rows of a field, x and y by turns, scaled to `height` and with each pixel's own position added."""
+    count, length = rows.shape
+    places = np.empty((height, length), np.float32)
+    across, down = np.zeros(length, np.float32), np.zeros(length, np.float32)
+    across[::2], down[1::2] = np.arange(length // 2), 1
+    for y in range(height):
+        at = min(max((y + 0.5) * count / height - 0.5, 0), count - 1)
+        above, below, share, row = rows[int(at)], rows[min(int(at) + 1, count - 1)], np.float32(at % 1), places[y]
+        for x in range(length):
+            row[x] = above[x] + share * (below[x] - above[x]) + across[x] + np.float32(y) * down[x]
+    return places
 
 
 @kernel

@@ -70,7 +70,7 @@ class Bridge:
 
 
 def _mix(one: Planes, other: Planes, share: np.ndarray | float) -> Planes:
-    return mix(one, other, np.array(share, np.float32, ndmin=2), keep_detail=False)
+    return mix(one, other, share, keep_detail=False)
 
 
 class _Side:

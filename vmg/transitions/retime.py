@@ -8,7 +8,7 @@ from ..media.colour import Picture
 from ..media.decode import resized
 from .blend import bend, changed_window, joined, mix
 
-_FLOW_PIXELS = 32_000
+_FLOW_PIXELS = 18_000
 _ONE_SOURCE = 0.2  # this near to a frame, it alone is bent
 
 
@@ -27,7 +27,7 @@ def between(first: Picture, second: Picture, share: float) -> Picture:
     flow = optical_flow(cv2.transform(small[0], axis), cv2.transform(small[1], axis), finest=0, stride=5)
     moved = bend(near, flow * np.float32(-share))
     if share > _ONE_SOURCE:
-        moved = mix(moved, bend(far, flow * np.float32(1 - share)), np.full((2, 2), share, np.float32))
+        moved = mix(moved, bend(far, flow * np.float32(1 - share)), share)
     picture = first.copy()
     picture[window] = joined(moved)
     return picture
