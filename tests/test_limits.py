@@ -9,6 +9,7 @@ from functools import partial
 import av
 import numpy as np
 import pytest
+import torch
 from footage import ffmpeg
 
 from vmg import limits
@@ -19,6 +20,7 @@ from vmg.hearing.beat_list import given_beats, parse_beats
 from vmg.media.audio import Sound, read_sound
 from vmg.media.encode import write_video
 from vmg.media.video import Format, probe
+from vmg.pickles import read_pickle
 from vmg.search.rules.ban import BanRule
 from vmg.search.rules.keyframes import KeyframeRule
 
@@ -148,3 +150,26 @@ def test_too_large_a_text_file(tmp_path):
     (file := tmp_path / "a.json").write_text("[" * 100_000)
     with pytest.raises(UserError, match="Cannot read tags"):
         read_labels(file)
+
+
+class _Trap:
+    def __init__(self, file):
+        self.file = file
+
+    def __reduce__(self):
+        return open, (str(self.file), "w")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_pickle_gives_tensors_and_runs_nothing(tmp_path, monkeypatch):
+    torch.save({"a": torch.ones(1)}, plain := tmp_path / "plain.pth")
+    torch.save({"a": _Trap(tmp_path / "ran")}, tmp_path / "trap.pth")
+    torch.jit.script(torch.nn.ReLU()).save(tmp_path / "script.pth")
+    for name in ("trap.pth", "script.pth"):
+        with pytest.raises(UserError, match="more than tensors"):
+            read_pickle(tmp_path / name)
+    assert read_pickle(plain)["a"] == 1 and not (tmp_path / "ran").exists()
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.5.1+cu121"))
+    with pytest.raises(UserError, match="Update torch"):
+        read_pickle(plain)
+    assert read_pickle(plain, verified=True)["a"] == 1
