@@ -32,9 +32,9 @@ def checked_items(items: list[str], what: str) -> list[str]:
     return items
 
 
-def read_text(file: Path) -> str:
-    """A user's small text file."""
-    check(file.stat().st_size, TEXT_BYTES, f"{file.name} has {{}} bytes", "Check that it is the right file.")
+def read_text(file: Path, most: int = TEXT_BYTES) -> str:
+    """A user's text file of at most so many bytes."""
+    check(file.stat().st_size, most, f"{file.name} has {{}} bytes", "Check that it is the right file.")
     try:
         return file.read_text("utf-8-sig")
     except UnicodeDecodeError as error:

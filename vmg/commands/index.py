@@ -27,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, progress: Progress) -> None:
     from ..library.corpus import index
 
-    if hasattr(args, "output"):
-        return load(args, progress)  # type: ignore[return-value]
     files = [file for footage in args.footage for file in video_files(footage)]
     for line in index(files, args.trim_start, args.trim_end, args.person, progress):
         tqdm.write(line, file=sys.stderr)

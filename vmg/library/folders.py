@@ -25,6 +25,3 @@ def video_files(path: Path) -> list[Path]:
     if not files:
         raise UserError(f"The folder {path} has no videos directly inside it. Choose the folder that holds the clips.")
     return files
-
-
-_SUFFIXES = SUFFIXES
