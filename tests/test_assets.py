@@ -2,6 +2,7 @@ import gc
 import hashlib
 import http.server
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,7 +16,7 @@ from footage import Cancelled, cancel_at
 from vmg import assets
 from vmg.errors import UserError
 from vmg.library import digests
-from vmg.library.scratch import Scratch
+from vmg.library.scratch import Scratch, scratch_edition
 
 CONTENT = bytes(range(256)) * 2000
 
@@ -95,6 +96,9 @@ def test_scratch_files_go_with_their_names_and_with_dead_processes(tmp_path, mon
     assert path.exists() and not left_behind.exists()
     del name
     assert not path.exists()
+    edition = scratch_edition()
+    shutil.rmtree(tmp_path / "scratch")
+    assert Path(Scratch.new(".mp4")).parent.exists() and scratch_edition() == edition + 1
 
 
 def test_a_download_that_was_killed_is_cleared_up_by_the_next(published):

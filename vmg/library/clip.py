@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import FootageError
 from ..media.video import Video, probe
+from ..parallel import patiently
 from ..progress import Progress, silent
 from ..tracking import skeleton
 from ..tracking.smoothing import smoothed
@@ -84,9 +85,10 @@ def analyse(source: Source, person: int = 0, progress: Progress = silent, video:
     motion, camera = np.full(len(video), np.nan, np.float32), np.full((len(video), 2), np.nan, np.float32)
     shots = []
     for rows in _runs(times, scan.seen, cuts | (waits > _STALL)):
-        progress(f"Smoothing {video.path.name}", rows.start, len(times))
+        report = partial(progress, f"Smoothing {video.path.name}", rows.start, len(times))
+        report()
         at = slice(rows.start + scan.first, rows.stop + scan.first)
-        poses[at], world[at] = _steadied(scan, rows, float(video.format.fps))
+        poses[at], world[at] = patiently(partial(_steadied, scan, rows, float(video.format.fps)), report)
         motion[at] = _speeds(scan.motion[rows] / waits[rows])
         camera[at] = scan.camera[rows].cumsum(0) - scan.camera[rows.start]
         shots.append(range(max(at.start, frames.start), min(at.stop, frames.stop)))

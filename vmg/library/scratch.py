@@ -4,12 +4,13 @@ import atexit
 import uuid
 import weakref
 from contextlib import ExitStack, suppress
-from functools import cache
 from pathlib import Path
 
 from ..files import workshop
 from .cache import cache_folder
 
+_MARK = ".in-use"
+_folders: dict[Path, list[Path]] = {}  # per cache; the last is the one in use
 _until_exit = ExitStack()
 atexit.register(_until_exit.close)
 
@@ -19,9 +20,7 @@ class Scratch(str):
 
     @classmethod
     def new(cls, suffix: str) -> "Scratch":
-        folder = _own_folder(cache_folder() / "scratch")
-        folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"video-{uuid.uuid4().hex[:12]}{suffix}"
+        path = _own_folder(cache_folder() / "scratch") / f"video-{uuid.uuid4().hex[:12]}{suffix}"
         name = cls(path)
         weakref.finalize(name, _remove, path)
         return name
@@ -32,6 +31,14 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-@cache
+def scratch_edition() -> int:
+    """It rises when this process's files are deleted with the cache: what refers to them must be made again."""
+    return sum(not (folder / _MARK).exists() for folders in _folders.values() for folder in folders)
+
+
 def _own_folder(root: Path) -> Path:
-    return _until_exit.enter_context(workshop(root))
+    folders = _folders.setdefault(root, [])
+    if not (folders and (folders[-1] / _MARK).exists()):
+        folders.append(_until_exit.enter_context(workshop(root)))
+        (folders[-1] / _MARK).touch()
+    return folders[-1]
