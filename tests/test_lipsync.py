@@ -77,7 +77,7 @@ def test_the_lips_follow_the_new_speech_and_not_the_old(result, clip, speech, ta
 
 def test_the_lips_close_in_silence_after_the_end_and_on_p_b_m(result, speech):
     faces, notes = result
-    closed = face_mesh.opening(faces.meshes) < 0.035
+    closed = face_mesh.opening(faces.meshes) < 0.03
     assert closed[(faces.times >= 4) & (faces.times < 7)].mean() >= 0.95
     assert closed[faces.times > 9.1].all() and "1.0 s shorter" in notes[-1]
     pressed = hear(speech).pressed(faces.times) == 1

@@ -48,9 +48,11 @@ def rules(args: argparse.Namespace, progress: Progress) -> list["Rule"]:
     ):
         if given and not needed:
             raise UserError(message)
-    found = [_speech(read_sound(args.speech), args, progress)] if args.speech else []
+    found = [_speech(read_sound(args.speech, progress), args, progress)] if args.speech else []
     if song:
-        sound = read_sound(args.music) if args.music else beat_track(args.seconds or defaults.SECONDS, args.bpm)
+        sound = (
+            read_sound(args.music, progress) if args.music else beat_track(args.seconds or defaults.SECONDS, args.bpm)
+        )
         found.append(_music(sound, args, progress))
     if args.embedding:
         from ..search.rules.embedding import embedding_rule

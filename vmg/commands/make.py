@@ -95,7 +95,7 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
         seconds[step] = round(time.perf_counter() - start, 3)
 
     with timed("analyse"):
-        library = index.run(args, progress)
+        library = index.load(args, progress)
         lips = _mouths(library, progress) if args.speech and not args.no_lipsync else None
     if earlier:
         path = restored(earlier, library)

@@ -21,9 +21,8 @@ _VERSION = 1
 _LESSON = 180  # seconds of talking that are enough to learn from
 _USUAL_LEAD = 0.04  # seconds by which lips are ahead of their sound
 _NATURAL = (-0.045, 0.125)  # leads that viewers do not notice (ITU-R BT.1359). Beyond them, the recording is at fault
-_RIDGE = 2000
+_RIDGE = 3000
 _LIVELY = 0.9  # how much of the person's range of movement is used; a bare regression mumbles
-_SHUT = 0.015  # the most that closed lips measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +31,7 @@ class Articulation:
 
     mean: np.ndarray
     spread: np.ndarray
-    shut: float  # the opening of closed lips
-    rest: float  # their width
+    rest: float  # the width of closed lips
     lead: float
     habits: np.ndarray | None  # [513, 2]: from speech features and a constant to how they differ from anybody
     notes: tuple[str, ...]
@@ -46,7 +44,7 @@ class Articulation:
         if (talking := silence < 0.5).sum() > 1:
             shapes *= np.clip(_LIVELY / (shapes[talking].std(0) + 1e-6), 1, 1.5) * (1, 0.8)
         opening, width = (self.mean + self.spread * shapes).T
-        opening = np.sqrt(self.shut) + (opening - np.sqrt(self.shut)).clip(0) * (1 - np.maximum(silence, pressed))
+        opening = opening.clip(0) * (1 - np.maximum(silence, pressed))
         return np.column_stack([opening, width + silence * (self.rest - width)])
 
 
@@ -56,8 +54,7 @@ def shapes_of(meshes: np.ndarray) -> np.ndarray:
 
 def learn(footage: Sequence[Faces], progress: Progress) -> Articulation:
     everything = np.concatenate([shapes_of(faces.meshes[faces.clear]) for faces in footage])
-    closed = everything[everything[:, 0] <= np.percentile(everything[:, 0], 10)]
-    shut, rest = min(float(np.percentile(closed[:, 0], 20)) ** 2, _SHUT), float(np.median(closed[:, 1]))
+    rest = float(np.median(everything[everything[:, 0] <= np.percentile(everything[:, 0], 10), 1]))
     lessons, leads, notes, seconds = [], [], [], 0.0
     for faces in (faces for faces in footage if faces.clear.any() and seconds < _LESSON):
         if (found := _own_speech(faces, progress)) is None:
@@ -79,11 +76,11 @@ def learn(footage: Sequence[Faces], progress: Progress) -> Articulation:
         notes.append("The footage has no speech of its own to learn from, so the mouth follows the sounds alone.")
         low, high = np.percentile(everything, (1, 99), axis=0)  # it may be closed for most of the time
         mean = np.array([0.55 * low[0] + 0.45 * high[0], np.median(everything[:, 1])])
-        return Articulation(mean, (high - low) / 4.5, shut, rest, _USUAL_LEAD, None, tuple(notes))
+        return Articulation(mean, (high - low) / 4.5, rest, _USUAL_LEAD, None, tuple(notes))
     shapes, anybody, features = map(np.concatenate, zip(*lessons, strict=True))
     mean, spread = shapes.mean(0), shapes.std(0) + 1e-6
     habits = _ridge(features, (shapes - mean) / spread - anybody)
-    return Articulation(mean, spread, shut, rest, float(np.median(leads)), habits, tuple(notes))
+    return Articulation(mean, spread, rest, float(np.median(leads)), habits, tuple(notes))
 
 
 def agreement(speech: Speech, times: np.ndarray, opening: np.ndarray, leads: np.ndarray) -> np.ndarray:
@@ -106,7 +103,7 @@ def _lead(speech: Speech, times: np.ndarray, opening: np.ndarray) -> float | Non
 
 
 def _anybody(speech: Speech, times: np.ndarray) -> np.ndarray:
-    """In standard deviations of a talking mouth."""
+    """In standard deviations of a talking mouth, shrunk to as much as it foretells."""
     return (during(speech.shapes, times) - (0.5, 0.1)) / (0.26, 0.45)
 
 

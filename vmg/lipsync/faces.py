@@ -11,9 +11,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ..flow import sample
-from ..library.cache import cached
 from ..library.clip import Clip, Source
 from ..library.digests import remembered_digest
+from ..library.entry import Entry
 from ..media.colour import Picture
 from ..media.decode import Reader
 from ..media.video import Video
@@ -24,6 +24,7 @@ from ..tracking.face_networks import FaceNetworks, cut_out, head_region
 
 _VERSION = 2
 _PATCH = 16  # pixels across the small picture by which mouths are compared
+_FINE = (cv2.IMWRITE_JPEG_QUALITY, 98)
 _TURNED = np.cos(np.radians(50))  # a face that is turned further than this is a profile
 _STRANGE = 2.2  # times its usual difference from the usual mouth, beyond which something covers it
 
@@ -38,8 +39,11 @@ class Body:
     poses: np.ndarray  # [frames, 33, 3], NaN where the person is not seen
 
     @classmethod
-    def of(cls, clip: Clip) -> "Body":
-        return cls(clip.source, clip.video, clip.frames, clip.poses[clip.frames.start : clip.frames.stop])
+    def of(cls, clip: Clip, seconds: float = np.inf) -> "Body":
+        """The whole clip, or so many seconds from its middle."""
+        spare = int(max(len(clip.frames) - seconds * float(clip.video.format.fps), 0) // 2)
+        frames = clip.frames[spare : len(clip.frames) - spare]
+        return cls(clip.source, clip.video, frames, clip.poses[frames.start : frames.stop])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +55,7 @@ class Faces:
     meshes: np.ndarray  # in pixels; NaN where there is no face
     patches: np.ndarray  # uint8 [T, 16, 16, 3]: the mouth, upright, and always at the same size
     rings: np.ndarray  # uint8 [T, 3, 20, 3]: the colours of the lips and the skin around them, however they move
-    archive: zipfile.ZipFile
+    entry: Entry
 
     def __len__(self) -> int:
         return len(self.meshes)
@@ -76,7 +80,7 @@ class Faces:
 
     def lower_face(self, row: int) -> tuple[Picture, np.ndarray]:
         """At full resolution, and where its corner is in the frame."""
-        planes = cv2.imdecode(np.frombuffer(self.archive.read(f"{row}.jpg"), np.uint8), cv2.IMREAD_GRAYSCALE)
+        planes = cv2.imdecode(np.frombuffer(self.entry.read(f"{row}.jpg"), np.uint8), cv2.IMREAD_GRAYSCALE)
         return cv2.merge(np.split(planes, 3)), _box(self.meshes[row], self.body.video)[0]  # type: ignore[arg-type]
 
 
@@ -84,24 +88,20 @@ def track_faces(body: Body, progress: Progress = silent) -> Faces:
     """Where the body is never seen, as in a tight close-up, the largest face is followed."""
     who = np.nan_to_num(body.poses[:: len(body.poses) // 16 + 1, skeleton.NOSE, :2]).sum() // 16
     key = f"{remembered_digest(body.video.path, progress)[:32]}-{body.frames.start}-{body.frames.stop}-{who:.0f}"
-
-    def read(archive: zipfile.ZipFile) -> Faces:
-        with np.load(io.BytesIO(archive.read("faces.npz"))) as stored:
-            return Faces(body, key, stored["meshes"], stored["patches"], stored["rings"], archive)
-
-    return cached(f"{key}-faces-v{_VERSION}", partial(_write, body=body, progress=progress), read)
+    entry = Entry(f"{key}-faces-v{_VERSION}", partial(_write, body), progress)
+    with np.load(io.BytesIO(entry.read("faces.npz", progress))) as stored:
+        return Faces(body, key, stored["meshes"], stored["patches"], stored["rings"], entry)
 
 
-def _write(archive: zipfile.ZipFile, body: Body, progress: Progress) -> None:
+def _write(body: Body, archive: zipfile.ZipFile, progress: Progress) -> None:
     count, networks, region = len(body.frames), FaceNetworks(body.video.format.colour, progress), None
     meshes = np.full((count, face_mesh.COUNT, 3), np.nan, np.float32)
     patches = np.zeros((count, _PATCH, _PATCH, 3), np.uint8)
     rings = np.zeros((count, 3, len(face_mesh.OUTER), 3), np.uint8)
     bodiless = np.isnan(body.poses[:, 0, 0]).mean() > 0.9
     with Reader(body.video) as reader, closing(prefetched(map(reader.__getitem__, body.frames), 2)) as pictures:
-        for row, picture in enumerate(
-            counted(pictures, f"Following the face in {body.video.path.name}", count, progress)
-        ):
+        stage = f"Following the face in {body.video.path.name}"
+        for row, picture in enumerate(counted(pictures, stage, count, progress)):
             head = None if np.isnan(body.poses[row, 0, 0]) else head_region(body.poses[row, :, :2])
             found = None if region is None else _own(networks.look(picture, region), head)
             if found is None or not _near(found[1], region, 0.12):  # newly found, or moved by a cut
@@ -114,7 +114,7 @@ def _write(archive: zipfile.ZipFile, body: Body, progress: Progress) -> None:
                 (left, top), (right, bottom) = _box(meshes[row], body.video)
                 if right > left and bottom > top:
                     planes = np.vstack(cv2.split(picture[top:bottom, left:right]))
-                    archive.writestr(f"{row}.jpg", cv2.imencode(".jpg", planes, (cv2.IMWRITE_JPEG_QUALITY, 98))[1].data)
+                    archive.writestr(f"{row}.jpg", cv2.imencode(".jpg", planes, _FINE)[1].data)
                     patches[row], rings[row] = _patch(picture, meshes[row]), _rings(picture, meshes[row])
     with archive.open("faces.npz", "w") as file:
         np.savez(file, meshes=meshes, patches=patches, rings=rings)

@@ -9,7 +9,7 @@ from ..media.colour import Picture
 from ..tracking import face_mesh
 from ..tracking.face_mesh import INNER, JAW, MUZZLE, OUTER
 
-_ON_FACE = np.r_[OUTER[::2], MUZZLE, JAW]
+_ON_FACE = np.r_[OUTER[::2], MUZZLE[2:9], JAW]  # the lower muzzle can lie on the jaw's outline, and would ripple it
 _ON_MOUTH = np.r_[OUTER, INNER[1:10:2], INNER[11::2], MUZZLE]
 
 

@@ -20,9 +20,9 @@ _SMALLEST = 14  # pixels between the outer eye corners
 _STILL = 0.03  # a mouth whose opening varies by less never opens
 _NEAREST, _CARRIED = 40, 12  # candidates for a frame: by shape and view, and as the sequels of the last frame's best
 # A mouth whose opening is one standard deviation off costs 1.
-_STEADY = 0.6  # a change of look as large as that between two mouths at random
+_STEADY = 1.2  # a change of look as large as that between two mouths at random
 _JUMP, _HOLD = 0.08, 0.04  # shares of that for leaving a run of real frames, and for repeating one
-_AJAR = 6  # added, where the lips should be closed
+_AJAR = 12  # added, where the lips should be closed
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +46,13 @@ class Mouths:
     def choose(self, wanted: np.ndarray, heads: Heads, rows: np.ndarray, progress: Progress) -> np.ndarray:
         """The cheapest sequence for these frames: each near its wanted shape and view, and like the one before."""
         weights = np.array([1.0, 0.4]) / np.maximum(self.shapes.std(0), 0.02)
+        floor = self.shapes[:, 0].min(), 0
         ours = np.hstack([self.shapes * weights, self.views])
-        asked = np.hstack([wanted * weights, _views(heads)[rows]])
+        asked = np.hstack([np.maximum(wanted, floor) * weights, _views(heads)[rows]])
         nearest = KDTree(ours).query(asked, min(_NEAREST, len(ours)))[1]
-        shut = wanted[:, 0] ** 2 < self.articulation.shut + 0.002  # no glint of teeth, and at rest no fidgeting
-        ajar = _AJAR * np.square((ours[:, 0] - asked[:, 0].min()).clip(0))
-        steadiness = _STEADY * (1 + 5 * binary_opening(shut, np.ones(6))) * np.append(0, np.diff(rows) == 1)
+        shut = wanted[:, 0] < 0.04  # no glint of teeth, and at rest no fidgeting
+        ajar = _AJAR * np.square(ours[:, 0] - ours[:, 0].min())
+        steadiness = _STEADY * (1 + 3 * binary_opening(shut, np.ones(6))) * np.append(0, np.diff(rows) == 1)
         steps, totals, held = [], np.zeros(1), nearest[0, :1]
         for index in counted(range(len(rows)), "Choosing mouths", len(rows), progress):
             best = held[totals.argsort()[:_CARRIED]]

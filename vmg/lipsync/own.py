@@ -20,7 +20,9 @@ from .heads import heads_of
 from .mouths import Mouths
 from .visemes import hear
 
-_CLOSER, _WIDER = 0.05, 0.02  # face sizes by which a real mouth may be warped towards the wanted opening
+_WIDER = 0.02  # face sizes by which a real mouth may be warped further open
+_TOUCHING = 0.025  # lips that are pushed any closer fold over each other
+_PRESS = 0.2  # so what is left of a gap is closed by flattening the whole mouth this much
 _WITH_JAW = np.zeros(face_mesh.COUNT)  # the share of the chin's movement that other points make
 _WITH_JAW[JAW] = np.sin(np.linspace(0, np.pi, len(JAW))) ** 2
 _WITH_JAW[MUZZLE] = np.interp(np.arange(len(MUZZLE)), (-1, 2, 8, 11, 13, 15, 17, 20), (0.6, 0, 0, 0.6, 1, 1, 0.6, 0))
@@ -59,10 +61,12 @@ class Performance:
             for values in (expressions, opening):
                 values[run] = gaussian_filter1d(values[run], sigma, 0, mode="nearest")
             self._drop[run] = gaussian_filter1d(self._drop[run], sigma / 2, mode="nearest")
+        narrowest = np.maximum(0.6 * real, np.minimum(real, _TOUCHING))
         widest = real + _WIDER * (real / 0.05).clip(0, 1)  # closed lips have nothing between them to show
-        change = (wanted[:, 0] ** 2).clip(real - _CLOSER, widest) - opening
+        change = (wanted[:, 0] ** 2).clip(narrowest, widest) - opening
         expressions += change[:, None, None] * mouths.modes[3]
         self._expressions = expressions
+        self._press = _PRESS * ((narrowest - wanted[:, 0] ** 2) / _TOUCHING).clip(0, 1)
 
     def __call__(self, pictures: Iterator[Picture]) -> Generator[Drawing, None, None]:
         for row, picture in enumerate(pictures):
@@ -73,6 +77,7 @@ class Performance:
         expression, shape = self._expressions[row], heads.shapes[row].copy()
         shape[:, 1] += _WITH_JAW * (expression[CHIN, 1] - self._drop[row])
         shape[_LIPS] = (mouths.usual(heads.facing[row]) + expression)[_LIPS]
+        shape[_LIPS, 1] += self._press[row] * (shape[face_mesh.INNER, 1].mean() - shape[_LIPS, 1])
         now = self._faces.meshes[row, :, :2]
         wanted = now + strength * (heads.shown(row, shape) - now)
         donor = mouths.footage[mouths.clip[chosen]]

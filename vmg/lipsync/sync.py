@@ -1,6 +1,6 @@
 """From a video and speech to a video whose lips say it."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +20,7 @@ from .graft import smoothstep
 from .mouths import mouths_of
 from .own import OwnMouths
 
+_ENOUGH = 300  # seconds of footage that hold every mouth that speech needs
 _EASE = 0.16  # seconds over which the new mouth gives way to the filmed one
 
 
@@ -33,8 +34,13 @@ class Engine(Protocol):
         """`strength` is the new mouth's share of each frame."""
 
 
-def own_mouths(clips: Iterable[Clip], progress: Progress = silent) -> Engine:
-    return OwnMouths(mouths_of([track_faces(Body.of(clip), progress) for clip in clips], progress))
+def own_mouths(clips: Sequence[Clip], progress: Progress = silent) -> Engine:
+    """Every clip has its share of the mouths. What short ones leave goes to the longer."""
+    bodies, left = [], float(_ENOUGH)
+    for done, clip in enumerate(sorted(clips, key=lambda clip: len(clip.frames))):
+        bodies.append(Body.of(clip, max(left / (len(clips) - done), 1)))
+        left -= len(bodies[-1].frames) / float(clip.video.format.fps)
+    return OwnMouths(mouths_of([track_faces(body, progress) for body in bodies], progress))
 
 
 def lip_sync(body: Body, sound: Sound, engine: Engine, output: Path, progress: Progress = silent) -> list[str]:

@@ -62,7 +62,7 @@ class Speech:
     def shapes(self) -> np.ndarray:
         """[rows, 2]: the usual opening and width, in no particular unit."""
         opening, width, hold = np.array(list(VISEMES.values())).T
-        held = gaussian_filter1d(self.visemes * hold, 1.8, axis=0)
+        held = gaussian_filter1d(self.visemes * hold, 2.1, axis=0)
         return np.column_stack([held @ opening / held.sum(1), gaussian_filter1d(self.visemes @ width, 2.8)])
 
     def pressed(self, times: np.ndarray) -> np.ndarray:

@@ -1,12 +1,12 @@
 """Words that cue gestures."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ..errors import UserError
+from ..typed import unlisted
 from .words import Word, spelled
 
 _NEARLY = 0.8  # how alike in spelling a word must be to stand for one that is never heard
@@ -25,8 +25,8 @@ class Gesture:
 def read_gestures(text: str) -> tuple[Gesture, ...]:
     """`hello = wave, thank you = bow`, or one on each line."""
     gestures = []
-    for line in re.split(r"[;\r\n]", unicodedata.normalize("NFKC", text)):
-        for entry in [] if line.lstrip().startswith("#") else re.findall(r"[^=:>→\t]*[=:>→\t]+[^,]*|.*\w.*", line):
+    for line in re.split(r"[;\r\n]", unlisted(text)):
+        for entry in re.findall(r"[^=:>→\t]*[=:>→\t]+[^,]*|.*\w.*", line):
             phrase, *tag = re.split(r"[=:>→\t]+", entry, maxsplit=1)
             words, name = tuple(word for word, _, _ in spelled(phrase)), "".join(tag).strip(" \t\"'“”.")
             if not (words and name) or re.search("[=:>→]", name):
