@@ -32,12 +32,12 @@ def video(dancer, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def robot(video):
-    """From keypoints that jitter and drop out."""
+def noisy():
+    """Keypoints that jitter and drop out."""
     random = np.random.default_rng(0)
-    noisy = np.array(SCENES) + random.normal(0, 0.7, (160, 1, 18, 2))
-    noisy[random.random((160, 1, 18)) < 0.05] = np.nan
-    return load_library([video], keypoints=cartoon.keypoints([*noisy[:60], [], [], *noisy[62:]]))
+    points = np.array(SCENES) + random.normal(0, 0.7, (160, 1, 18, 2))
+    points[random.random((160, 1, 18)) < 0.05] = np.nan
+    return cartoon.keypoints([*points[:60], [], [], *points[62:]])
 
 
 def wrist_error(source):
@@ -46,7 +46,8 @@ def wrist_error(source):
     return np.linalg.norm(track.poses[:, WRIST[0], :2] * 240 - truth, axis=-1).mean()
 
 
-def test_the_cartoon_gets_poses_masks_speed_depth_and_jumps(robot):
+def test_the_cartoon_gets_poses_masks_speed_depth_and_jumps(video, noisy):
+    robot = load_library([video], keypoints=noisy)
     truth = np.array(SCENES)[robot.frame.astype(int), 0]
     assert len(robot) >= 155 and len(robot.shots) == 1 and np.isfinite(robot.world).all()
     assert np.linalg.norm(robot.poses[:, WRIST[0], :2] - truth[:, WRIST[1]], axis=-1).mean() < 2
@@ -141,14 +142,14 @@ def test_real_footage_gives_much_the_same_library_as_our_own_tracking(library, d
     assert (one & other).sum() / (one | other).sum() > 0.8
 
 
-def test_a_cartoon_is_refused_by_the_host_until_it_has_keypoints_and_then_loops(host, video):
+def test_a_cartoon_is_refused_by_the_host_until_it_has_keypoints_and_then_loops(host, video, noisy):
     shutil.copy(video, host.input)
-    nodes = workflow("api/seamless-loop", f"LoadVideoLibrary.footage={video.name}", "RuleSearch.seconds=8")
+    nodes = workflow("api/seamless-loop", f"LoadVideoLibrary.footage={video.name}", "RuleSearch.seconds=4")
     with pytest.raises(UserError, match="SDPose or DWPose"):
         host.run(nodes)
-    nodes[node(nodes, "LoadVideoLibrary")]["inputs"]["keypoints"] = {"__value__": cartoon.keypoints(SCENES)}
+    nodes[node(nodes, "LoadVideoLibrary")]["inputs"]["keypoints"] = {"__value__": noisy}
     made = lumas(host.saved(host.run(nodes))).astype(int)
     steps, real = (
-        np.abs(np.diff(frames, axis=0)).mean((1, 2)) for frames in (made[[*range(200), 0]], lumas(video).astype(int))
+        np.abs(np.diff(frames, axis=0)).mean((1, 2)) for frames in (made[[*range(100), 0]], lumas(video).astype(int))
     )
-    assert len(made) == 200 and steps.max() < 1.6 * real.max()
+    assert len(made) == 100 and steps.max() < 1.6 * real.max()

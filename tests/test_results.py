@@ -83,19 +83,23 @@ def test_cancelling_leaves_no_file(path, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_template_and_a_picture_as_its_background(host):
-    nodes = workflow("api/replace-background", "Sample.seconds=1", "ReplaceBackground.draft=true")
+def test_the_template_and_a_picture_or_a_video_as_its_background(host):
+    nodes = workflow("api/replace-background", "RuleSearch.seconds=0.4", "ReplaceBackground.draft=true")
     file = host.saved(host.run(nodes))
-    assert streams(file)["frames"] == 25 and streams(file)["sound"] and lumas(file)[:, 20, 20].min() > 90
+    assert streams(file)["frames"] == 10 and streams(file)["sound"] and lumas(file)[:, 20, 20].min() > 90
     white = {"width": 31, "height": 77, "batch_size": 1, "color": 0xFFFFFF}
     nodes["white"] = {"class_type": "EmptyImage", "inputs": white}
     nodes[node(nodes, "ReplaceBackground")]["inputs"]["background"] = ["white", 0]
     assert lumas(host.saved(host.run(nodes)))[:, 20, 20].min() > 230
+    path = [node(nodes, "HMInterpVFI"), 0]
+    nodes["mask"] = {"class_type": "VMG_RenderMask", "inputs": {"path": path, "draft": True}}
+    nodes[node(nodes, "ReplaceBackground")]["inputs"]["background"] = ["mask", 0]
+    assert lumas(host.saved(host.run(nodes)))[:, 20, 20].max() < 20
 
 
 def test_frames_and_masks_work_with_the_hosts_nodes_and_too_many_are_refused(host):
-    nodes = workflow("api/replace-background", "Sample.seconds=1", "ReplaceBackground.draft=true")
-    save, inputs = node(nodes, "SaveVideo"), {"path": [node(nodes, "HMInterpVFI"), 0], "first_frame": 20, "frames": 81}
+    nodes = workflow("api/replace-background", "RuleSearch.seconds=0.4", "ReplaceBackground.draft=true")
+    save, inputs = node(nodes, "SaveVideo"), {"path": [node(nodes, "HMInterpVFI"), 0], "first_frame": 5, "frames": 81}
     nodes["frames"] = {"class_type": "VMG_ResultFrames", "inputs": inputs}
     nodes["grey"] = {"class_type": "MaskToImage", "inputs": {"mask": ["frames", 1]}}
     parts = {"images": ["grey", 0], "audio": ["frames", 3], "fps": ["frames", 4]}
@@ -103,7 +107,7 @@ def test_frames_and_masks_work_with_the_hosts_nodes_and_too_many_are_refused(hos
     nodes[save]["inputs"]["video"] = ["video", 0]
     outputs = host.run(nodes)
     masks = lumas(host.saved(outputs))
-    assert masks.shape == (5, 496, 518) and 0.03 < (masks > 127).mean() < 0.2 and outputs["total"]["text"] == ["25"]
+    assert masks.shape == (5, 496, 518) and 0.03 < (masks > 127).mean() < 0.2 and outputs["total"]["text"] == ["10"]
 
     nodes[node(nodes, "RuleSearch")]["inputs"]["seconds"], inputs["frames"] = 3600, 0
     del nodes[node(nodes, "RuleSearch")]["inputs"]["rules"]
