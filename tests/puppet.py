@@ -16,7 +16,7 @@ def _limb(forward, out):
 def perform(action, times=1, seconds=None, side="both"):
     """So many repetitions, with half a second of rest at each end. It faces +z, with its left at +x."""
     usual = {"jump": 1.1, "jack": 1.0, "clap": 0.4, "punch": 0.7, "kick": 1.0, "walk": 1.1, "march": 1.2, "wave": 0.6}
-    seconds = seconds or usual.get(action, 2.0)
+    seconds = seconds or (usual | {"hop": 0.42}).get(action, 2.0)
     time = np.arange(round((times * seconds + 1) * FPS)) / FPS - 0.5
     phase = np.clip(time / seconds, 0, times)
     once, zero = np.sin(np.pi * phase) ** 2, 0 * time
@@ -34,6 +34,10 @@ def perform(action, times=1, seconds=None, side="both"):
         elif action == "jump":
             flight = np.maximum(0.25 - 4.9 * ((phase % 1 - 0.5) * seconds) ** 2, 0)
             thigh = 0.6 * np.sin(np.pi * np.clip((np.abs(phase % 1 - 0.5) - 0.2) / 0.3, 0, 1))
+            shin = -thigh
+        elif action == "hop":
+            flight = 0.04 * np.clip(2 * once - 1, 0, 1)
+            thigh = 0.42 * np.sqrt(np.clip(1 - 2 * once, 0, 1)) * held
             shin = -thigh
         elif action == "jack":
             spread, wide, flight = 0.3 * once, 2.8 * once, 0.08 * np.sin(2 * np.pi * phase) ** 2

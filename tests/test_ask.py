@@ -54,12 +54,13 @@ def show():
 def test_each_movement_is_counted_and_no_other(action, times, heading, jitter):
     clip = clip_of(seen_from(one_sided(action, times), heading, jitter))
     assert ask(clip, "How many reps?").short == str(times)
-    alike = {"jack": ("jump", "raise"), "squat": ("raise",), "clap": ("raise",)}.get(action, ())
+    alike = {"jack": ("jump", "raise"), "squat": ("raise", "sit"), "clap": ("raise",)}.get(action, ())
     counts = {other: ask(clip, question).short for other, question in COUNTED.items() if other not in alike}
     assert counts == {other: str(times * (other == action)) for other in counts}
 
 
-def test_steps_and_swings():
+def test_steps_hops_and_swings():
+    assert ask(clip_of(perform("hop", 9)), "How many skips?").short == "9"
     assert ask(clip_of(perform("march", 4)), "How many steps?").short == "8"
     assert ask(clip_of(perform("walk", 3)[:-30]), "How many steps does he take?").short == "6"
     assert ask(clip_of(perform("wave", 5, side="left")), "How many waves?").text == "1 wave, with 5 swings to and fro."
@@ -104,6 +105,12 @@ def test_a_hesitation_is_not_a_repetition_and_a_shallow_one_is():
 )
 def test_sides_order_and_amounts(show, question, short):
     assert ask(show, question).short == short
+
+
+def test_unfamiliar_words_are_matched_by_meaning_or_admitted():
+    clip, asker = clip_of(perform("jump", 2)), Asker()
+    assert asker.ask(clip, "How many times does she spring into the air?").text == "2 jumps."
+    assert not asker.ask(clip, "How many times does she do a somersault?").short
 
 
 def test_the_evidence_is_when_it_happens(show):

@@ -20,7 +20,8 @@ def test_the_numbers_mean_what_the_data_set_says():
     assert features.shape == (len(JOINTS) - 1, 263)
     assert np.allclose(humanml.to_features(joints), features[:-1], atol=2e-3)
     assert np.allclose(features[:, 3], joints[:, 0, 1])
-    assert np.allclose(features[:-1, 193:259].reshape(-1, 22, 3), np.diff(joints, axis=0), atol=2e-3)
+    steps = features[:-1, 193:259].reshape(-1, 22, 3)
+    assert np.allclose(np.linalg.norm(steps, axis=-1), np.linalg.norm(np.diff(joints, axis=0), axis=-1), atol=1e-5)
     assert features[:40, 2].mean() * 20 == pytest.approx(1.05, abs=0.1)  # metres a second, forwards
     assert features[-20:, 259:].all() and not features[:40, 259:].all()
     columns = features[:, 67:193].reshape(-1, 2, 3)

@@ -178,4 +178,4 @@ def _nearest_kind(words: str, encoder: Encoder) -> str:
     known |= dict.fromkeys(Movement("crouch").wordings(), "squat") | dict.fromkeys(UNMEASURED, "")
     vectors = encoder([f"a person {text}" for text in (words, *known)])
     fits = vectors[1:] @ vectors[0]
-    return list(known.values())[fits.argmax()] if fits.max() > 0.72 else ""
+    return list(known.values())[fits.argmax()] if fits.max() > 0.7 else ""

@@ -26,14 +26,14 @@ _MISREAD = {
     "punch": {*_HELD, "jack", "run", "walk", "kick", "chop"},
     "chop": _EXERCISES - {"squat", "lunge", "bow"},
     "clap": {*_HELD, "run", "kick", "punch", "chop"},
-    "wave": {*_HELD, "jack", "kick", "punch", "run", "clap"},
+    "wave": {*_HELD, "squat", "jack", "kick", "punch", "run", "clap"},
     "jump": {*_HELD, "run", "jack", "kick", "punch"},
     "jack": {"kick", "run", "walk", "spin"},
     "bow": {*_HELD, "squat", "lunge", "sit", "stand", "run", "kick", "jump"},
     "squat": {*_HELD, "run", "kick"},
     "lunge": {"run", "kick"},
     "kick": {"run"},
-    "knee": {"run", "jump"},
+    "knee": {"run", "jump", "lie"},
     "step": {*_HELD, "jump", "jack", "kick", "sit", "squat"},
     "face": {*_EXERCISES, "lie"},
     "turn": _HELD,
@@ -53,10 +53,14 @@ _PART_OF = {
     "lunge": {"chop", "punch", "walk"},
     "knee": {"walk"},
     "jump": {"walk"},
-    "wave": {"squat", "lunge"},
+    "lie": _HELD,
 }
 # The footwork and the guard around a blow.
-_LEADS_TO = {kind: {"kick", "chop", "punch"} for kind in ("walk", "lunge", "raise", "face")} | {"squat": {"kick"}}
+_LEADS_TO = {
+    **{kind: {"kick", "chop", "punch"} for kind in ("walk", "lunge", "face")},
+    "raise": {"kick", "chop"},
+    "squat": {"kick"},
+}
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Event:
 def find_events(track: Track, progress: Progress = silent) -> list[Event]:
     """In order of their starts."""
     person = _Person(track)
-    finders = (_gait, _lowerings, _floor, _jumps, _legs, _trunk, _arms, _claps, _head)
+    finders = (_gait, _lowerings, _floor, _jumps, _hops, _legs, _trunk, _arms, _claps, _head)
     found = [event for find in counted(finders, "Measuring", len(finders), progress) for event in find(person)]
     found = [event for event in found if track.seen[_row(event.peak)].any()]
     found += list(_jacks(person, found))
@@ -140,6 +144,11 @@ class _Person:
         self.tilt = self.body.smoothed(np.arctan2(np.hypot(*spine[:, ::2].T), spine[:, UP]), 0.05)
         self.lying = self.standing < np.select([self.tilt > 0.95, self.tilt > 0.3], [1, 0.45], 0.2)
         self.apart = self.body.feet[:, 0] - self.body.feet[:, 1] * (-1, 1, 1)  # the left foot from the right
+
+    def shown(self, joints: tuple[int, int], index: int) -> np.ndarray:
+        """A joint of the left (0) or right (1) arm from its shoulder, without the depth if that is estimated."""
+        points = self.track.points[..., : 2 if self.track.filmed else 3] / TORSO
+        return self.body.smoothed(points[:, joints[index]] - points[:, skeleton.SHOULDERS[index]], 0.04)
 
 
 def _gait(person: _Person) -> Iterator[Event]:
@@ -207,11 +216,13 @@ def _lowerings(person: _Person) -> Iterator[Event]:
     """Squats, lunges and sitting. A sitter rests at the bottom, or straightens their back there."""
     body, standing, split = person.body, person.standing, np.hypot(*person.apart[:, ::2].T)
     seated = (body.knees[..., UP].min(1) > -0.6) & (split < 1.1) & (person.tilt < 0.8)
-    found = repetitions(-standing, 0.25) if person.legs else repetitions(-person.hips, 0.45)
+    lowness = body.knees[..., UP].min(1) - standing / 2  # by the thighs too, since a sitter's feet wander
+    found = repetitions(lowness, 0.25) if person.legs else repetitions(-person.hips, 0.45)
     for each in found:
-        if person.lying[each.frames].mean() > 0.6 or np.ptp(person.hips[each.frames]) < max(0.22, each.size / 2):
+        drop = np.ptp((standing if person.legs else person.hips)[each.frames])
+        if person.lying[each.frames].mean() > 0.6 or min(drop, np.ptp(person.hips[each.frames])) < max(0.22, drop / 2):
             continue
-        level = np.flatnonzero(person.hips[each.frames] < person.hips[each.frames].min() + 0.25 * each.size)
+        level = np.flatnonzero(person.hips[each.frames] < person.hips[each.frames].min() + 0.25 * drop)
         low = each.frames[level[0] : level[-1] + 1]
         lean, rests = body.lean[:, 1], np.sum(np.abs(body.travel[low, UP]) < 0.12) / FPS
         upright = lean[low].min() < 0.4 and seated[low].mean() > 0.5
@@ -222,9 +233,9 @@ def _lowerings(person: _Person) -> Iterator[Event]:
             kind, side = "sit" if sits and np.median(standing[low]) > 0.6 else "squat", ""
         if kind == "sit":
             yield _spanning("sit", range(each.frames.start, low.stop), way="down", whole=each.rose)
-        elif each.size > 0.5 or (each.rose and each.fell and not _takes_off(person, each)):
-            lowering = _event(kind, each, each.rose and each.fell, side, "down", each.size * TORSO)
-            yield _minor(lowering, each.size < 0.4 and kind == "squat" and split[each.peak] > 0.9)
+        elif drop > 0.5 or ((drop > 0.4 or (each.rose and each.fell)) and not _takes_off(person, each)):
+            lowering = _event(kind, each, each.rose and each.fell, side, "down", drop * TORSO)
+            yield _minor(lowering, drop < 0.4 and kind == "squat" and split[each.peak] > 0.9)
         else:
             continue
         if each.fell and kind != "lunge":
@@ -266,21 +277,35 @@ def _floor(person: _Person) -> Iterator[Event]:
         if hang.max() > 0.6 and hands[each.peak] < hang.max() - 0.3 and np.ptp(hang + lift) < 0.7 * each.size:
             yield _event("pull-up", each, each.reached, way="up", size=each.size * TORSO)
     for frames in episodes(body.smoothed(person.lying.astype(float), 0.3), 0.95, 0.5):
-        yield replace(_spanning("lie", frames), minor=True)
+        yield _spanning("lie", frames)
 
 
 def _jumps(person: _Person) -> Iterator[Event]:
     """The lower foot and the hips both rise, and the hips fall back at something like the rate of gravity."""
     floor = person.hips - person.standing
     flight = floor - uniform_filter1d(np.minimum(floor, person.body.smoothed(floor, 0.5)), FPS)
+    speeds = person.body.travel[:, UP], np.gradient(floor) * FPS
     for each in repetitions(flight, 0.1):
-        speed = person.body.travel[max(each.peak - FPS // 2, 0) : each.peak + FPS // 2, UP]
-        quick = min(speed.max(), -speed.min()) > 0.9 or (flight[each.peak] > 0.4 and np.ptp(speed) > 1)
+        before, after = slice(max(each.peak - FPS // 2, 0), each.peak + 1), slice(each.peak, each.peak + FPS // 2)
+        hips, feet = (min(speed[before].max(), -speed[after].min()) for speed in speeds)
+        quick = (hips > 0.9 and feet > 0.5) or (flight[each.peak] > 0.4 and hips > 0.5)  # or in slow motion
         if quick and flight[each.peak] > 0.06 and len(each.top) < FPS / 2 and not person.lying[each.peak]:
             air = range(max(each.frames.start, each.peak - FPS // 2), min(each.frames.stop, each.peak + FPS // 2))
             if not any(row in air for row in person.track.breaks):
                 height = np.ptp(floor[air]) * TORSO
                 yield _event("jump", replace(each, frames=air), each.rose and each.fell, way="up", size=height)
+
+
+def _hops(person: _Person) -> Iterator[Event]:
+    """Quick, low jumps in a row, as over a rope. The feet hardly rise, but the hips turn as only in free fall."""
+    speed, floor = (np.pad(v, 6, "edge") for v in (person.body.travel[:, UP], person.hips - person.standing))
+    taken, hops = _mask(len(person.body), _jumps(person)), []
+    for each in repetitions(person.hips, 0.08):
+        around = slice(each.peak, each.peak + 13)
+        fall, lift = speed[around][4] - speed[around][8], floor[around][6] - floor[around].min()
+        if fall * FPS / 4 > 12.5 and lift > 0.03 and len(each.frames) < 0.8 * FPS and not person.lying[each.peak]:
+            hops.append(_event("jump", each, each.rose and each.fell, way="up", size=lift * TORSO))
+    return (hop for run in chains(hops, 0.3) if len(run) > 3 for hop in run if not taken[_row(hop.peak)])
 
 
 def _jacks(person: _Person, found: list[Event]) -> Iterator[Event]:
@@ -362,9 +387,14 @@ def _arm(person: _Person, index: int) -> Iterator[Event]:
             found.append(_event("raise", each, each.reached, side, way, each.size * TORSO))
     found += _waves(person, index)
     stretch, reach = np.linalg.norm(hand, axis=1) / length, np.hypot(hand[:, OUT], hand[:, FORWARD]) / length
+    shown = np.hstack([person.shown(joints, index) for joints in (skeleton.WRISTS, skeleton.ELBOWS)])
     for each in repetitions(reach, 0.25):
         outward = slice(max(each.top.start - round(0.35 * FPS), 0), each.peak + 1)
-        thrust = stretch[each.peak] - stretch[outward].min() > 0.22 and np.ptp(hand[outward, UP]) < 0.75 * length
+        thrust = (
+            np.ptp(shown[outward], axis=0).max() > 0.25
+            and stretch[each.peak] - stretch[outward].min() > 0.22
+            and np.ptp(hand[outward, UP]) < 0.75 * length
+        )
         if (
             thrust
             and len(each.frames) < 1.3 * FPS
@@ -381,7 +411,8 @@ def _waves(person: _Person, index: int) -> Iterator[Event]:
     height = finger[:, UP] - np.maximum(elbow[:, UP], -0.45)
     up = (finger[:, UP] > -0.55) & ((height > 0.15) | (np.linalg.norm(finger, axis=1) > 0.9))
     for frames in episodes(up.astype(float), 1, 0):
-        level = (finger[frames] - person.body.smoothed(finger[frames], 0.5))[:, ::2] * (1, 0.3)
+        level = person.shown(skeleton.INDEXES, index)[frames] if person.track.filmed else finger[frames, ::2]
+        level = level - person.body.smoothed(level, 0.5)
         across = level @ np.linalg.svd(level, full_matrices=False)[2][0]
         found = strokes(across, 0.1 if person.track.filmed else 0.05)
         swings = [_spanning("wave", frames[way.start : way.stop], SIDES[index]) for way in found if len(way) < FPS]
@@ -389,7 +420,8 @@ def _waves(person: _Person, index: int) -> Iterator[Event]:
             waits = np.array([later.peak - swing.peak for swing, later in zip(run, run[2:], strict=False)])
             even = len(waits) > 1 and np.mean(np.abs(np.log(waits / np.median(waits))) < 0.3) >= 0.7
             lasts, busy = run[-1].end - run[0].start, sum(swing.end - swing.start for swing in run)
-            if even and busy > 0.5 * lasts and lasts > 0.4 * min(len(frames) / FPS, 5):
+            slow = person.track.filmed and len(run) < 6 and lasts > 0.5 * len(run)  # a dancer's arm, more likely
+            if even and not slow and busy > 0.5 * lasts and lasts > 0.4 * min(len(frames) / FPS, 5):
                 span = range(max(_row(run[0].start) - 9, 0), min(_row(run[-1].end) + 9, len(finger)))
                 climbs = np.array([np.ptp(finger[_frames(swing), UP]) for swing in run])
                 lifting = np.sum(climbs[[0, -1]] > 1.5 * np.median(climbs) + 0.05)  # the hand going up and down
@@ -404,12 +436,13 @@ def _claps(person: _Person) -> Iterator[Event]:
     high = (np.abs(hands[..., UP] + 0.2).max(1) < 0.6) & person.track.seen[:, skeleton.WRISTS].all(1)
     closing = -np.gradient(gap) * FPS
     found = [each for each in repetitions(-np.minimum(gap, 1), 0.12) if gap[each.peak] < 0.3 and high[each.peak]]
-    claps = []
+    claps, wrists = [], [person.shown(skeleton.WRISTS, index) for index in range(2)]
     for each in found:
         speed = closing[max(each.top.start - 6, 0) : each.top.start + 1].max()
         inward = hands[max(each.top.start - 12, 0) : each.peak + 1, :, OUT].max(0) - hands[each.peak, :, OUT]
         if each.rose and speed > 0.8 and len(each.top) < FPS and inward.min() > 0.1 * each.size:
-            claps.append(_event("clap", each, True, "both", size=speed))
+            alike = min(np.ptp(wrist[max(each.top.start - 9, 0) : each.peak + 1], axis=0).max() for wrist in wrists)
+            claps.append(_event("clap", each, True, "both", size=speed * (alike > 0.25 and len(each.top) < FPS / 2)))
     for run in chains(claps, 0.2):  # hands that meet once or twice, gently, are only gesturing
         quick = len(run) > 2 and run[-1].peak - run[0].peak < 0.8 * (len(run) - 1)
         yield from (replace(clap, size=0) for clap in run if quick or clap.size > 3)

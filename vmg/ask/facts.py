@@ -326,6 +326,11 @@ def _within(measured: Measured, query: Query, events: Sequence[Event]) -> list[E
     """Those in the question's time, and before, after or during what it names."""
     if query.start == query.end:
         return [event for event in events if event.start - 0.15 <= query.start <= event.end + 0.15]
+    if query.intent != "action" and query.says(
+        r"(?:at|near|towards?) the (?:very )?(?:start|beginning|end)(?! of the \w)"
+    ):
+        late, edge = query.says("end"), max(0.2 * measured.duration, 1)
+        events = [event for event in events if (event.end > measured.duration - edge if late else event.start < edge)]
     start, end = query.start, query.end
     for relation, anchor in sorted(query.anchors, key=lambda pair: pair[0]):  # "after" comes first
         found = _anchored(measured, anchor)

@@ -8,14 +8,13 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
 from ..errors import UserError
+from ..parallel import patiently
 from ..progress import Progress, silent
 from .questions import Question
 
@@ -110,19 +109,7 @@ class _Endpoint:
     progress: Progress
 
     def reply(self, prompt: str) -> str:
-        """Waits on another thread, so that it can be cancelled."""
-        result: Future[str] = Future()
-
-        def work() -> None:
-            try:
-                result.set_result(self._retried(prompt))
-            except Exception as error:
-                result.set_exception(error)
-
-        Thread(target=work, daemon=True).start()
-        while not wait([result], 0.5).done:
-            self.progress("Waiting for the judge", 0, 1)
-        return result.result()
+        return patiently(lambda: self._retried(prompt), lambda: self.progress("Waiting for the judge", 0, 1))
 
     def _retried(self, prompt: str) -> str:
         """Messages leave out what the server said, which may repeat the key."""

@@ -120,7 +120,9 @@ def measurements(clip: MotionClip, progress: Progress = silent) -> Measured | No
             events = [*find_events(track, progress), *(replace(event, minor=True) for event in repeating(track))]
             archive.writestr("events.json", json.dumps([asdict(event) for event in events]))
             with archive.open("track.npz", "w", force_zip64=True) as file:
-                np.savez(file, **vars(track) | {"points": track.points.astype(np.float32)})
+                np.savez(
+                    file, points=track.points.astype("f4"), seen=track.seen, breaks=track.breaks, filmed=track.filmed
+                )
 
     return cached(f"{clip.key}-measured-v{_VERSION}", write, _read)
 

@@ -19,13 +19,14 @@ _SPELLINGS = ("squat", "squats", "jumps", "punches", "steps", "kicks", "claps", 
 _NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})"
 _UNIT = r"(?:s|secs?|seconds?|mins?|minutes?)"
 _TIME = rf"(?:\d+:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)?|{_NUMBER}) ?{_UNIT}\b|second \d+(?:\.\d+)?)"
-_CLIP = r"(?:the |this |that )?(?:whole |entire )?(?:video|clip|footage|recording|sequence|file|take|set|scene|session)"
+_CLIP = r"(?:(?:the|this|that) (?:whole |entire )?(?:sequence|file|take|set|scene|session)|(?:the |this |that )?"
+_CLIP += r"(?:whole |entire )?(?:video|clip|footage|recording))"
 _PERSON = r"(?:person|man|woman|guy|girl|boy|lady|athlete|dancer|lifter|subject|performer|figure|character|child|kid)"
 _ASKS = r"(?:do|does|did|is|are|was|were|has|have|had|can|could|will|am)"
 _WHAT = r"(?:action|activity|exercise|movement|motion|move|thing|workout|gesture)s?"
 _RELATIONS = {
     "before": r"before|prior to|until|till|preceding|precedes?|ahead of",
-    "after": r"after|following|follows?|once(?= \w+ \w)|since",
+    "after": r"after|following|follows?|once(?= (?:s?he|they|the|i) )|since",
     "while": r"while|whilst|during|(?<=\w )when(?! (?:do|does|did|is|was)\b)|as(?= (?:he|she|they|the))",
     "between": r"(?:in )?between",
 }
@@ -38,6 +39,7 @@ _INTENTS = (
     ("size", r"how (?:deep\w*|low|high|far|many (?:met\w+|centimet\w+|cm))|depth|distance|(?:jump|kick) height"),
     ("count", r"how (?:many|often|frequently|much(?= \w+s\b))|(?:number|amount|no|quantity) of|count\w*|tally|total"),
     ("count", r"(?:rep|repetition|squat|step)s? number|cu[aá]nt[ao]s|quant[aeio]s?|combien|wie (?:viele|oft)|сколько"),
+    ("count", rf"(?:once|twice|{_NUMBER})(?: \w+)? or (?:once|twice|{_NUMBER})(?! (?:{ARM}|{LEG}|more))"),
     ("when", r"^(?:\w+ me |at |and )?when|(?:what|which) (?:times?|points?|moments?|seconds?|frames?)|time ?stamps?"),
     ("order", r"before or after|after or before|order|sequence of|chronolog\w+|timeline|step by step"),
     ("side", rf"(?:which|what) (?:\w+ )?(?:{ARM}|{LEG}|side|limbs?|parts?)|body ?parts?"),
@@ -46,7 +48,7 @@ _INTENTS = (
     ("direction", r"(?:left|right|forwards?|backwards?) (?:\w+ )?or (?:\w+ ){0,2}(?:left|right|forwards?|back\w*)"),
     ("action", rf"(?:what|which|name|identify|list)\b.*\b(?:{_WHAT}|do|doing|done|happen\w*|going on|perform\w*)"),
     ("action", r"describe|summar\w+|caption|explain|(?:what|which)(?: one)? (?:comes?|came|is|was)(?= first| last|$)"),
-    ("action", r"^what$|how does .* (?:start|begin|end|finish)"),
+    ("action", r"^what$|^what .* up to$|how does .* (?:start|begin|end|finish)"),
     ("whether", rf"^{_ASKS}|whether|if|true or false|any"),
 )
 _FILLERS = re.compile(
@@ -112,6 +114,11 @@ def parse(question: str, duration: float, guess: Callable[[str], str] = lambda w
     subjects, rest = _mentions(main)
     if intent != "count":
         subjects = [each for each in subjects if each.kinds != ("repeat",) or intent != "action"] or [Mention()]
+    else:
+        subjects = [replace(each, index=None) for each in subjects]
+        counted = re.search(rf"how many (\w+)(?= {_ASKS}\b)", main)
+        if counted and counted[1] in rest.split():  # the verb is not what is counted
+            subjects, rest = [Mention()], counted[1]
     if intent == "open" and not rest and subjects[0].named:
         intent = "whether"
     if len(subjects) > 1 and intent in ("action", "whether", "open") and _found("first|last|earlier|later", main):
@@ -119,12 +126,16 @@ def parse(question: str, duration: float, guess: Callable[[str], str] = lambda w
     rest = " ".join(word for word in rest.split() if not any(re.fullmatch(pattern, word) for _, pattern in _INTENTS))
     if rest and not (subjects[0].kinds or subjects[0].near) and intent in ("count", "when", "duration", "side"):
         things = intent == "count" and not _found(r"times|often|frequently|do|does|did|perform\w*|done", main)
-        subjects = [_guessed(subjects[0], rest, (lambda words: "") if things else guess)]
+        subjects = [
+            _guessed(subjects[0], rest if things else _predicate(main, rest), (lambda words: "") if things else guess)
+        ]
     anchors = []
     for relation, clause in clauses:
         found, other = _mentions(clause)
-        if not found[0].named and other:
-            found = [_guessed(found[0], other, guess)]
+        if not found[0].named and found[0].index is not None:  # "before the fourth one"
+            found = [replace(found[0], kinds=subjects[0].kinds or ("repeat",))]
+        elif not found[0].named and other and not (relation == "while" and intent == "count"):
+            found = [_guessed(found[0], _predicate(clause, other), guess)]
         if relation == "between":
             anchors += [("after", found[0]), ("before", found[-1])]
         elif found[0].named or found[0].unknown:
@@ -211,7 +222,7 @@ def _mentions(text: str) -> tuple[list[Mention], str]:
     spans = sorted([span for span in spans if span[2] != "repeat"] or spans[:1])
     rest = " ".join(word for word in re.findall(r"[^\W\d]+", left) if not _FILLERS.fullmatch(word))
     mentions, begin = [], 0
-    for (_, stop, meaning), (following, *_) in zip(spans, [*spans[1:], (len(text),)], strict=False):
+    for (_, stop, meaning), following in zip(spans, [*(span[0] for span in spans[1:]), len(text)], strict=False):
         joint = _found("and|or|then|than", text[stop:following])
         end = stop + joint.start() if joint and following < len(text) else following
         mentions.append(_mention(text[begin:end], meaning))
@@ -237,9 +248,15 @@ def _mention(text: str, meaning: str = "") -> Mention:
     choice = _found("or", text) and (len(ways) > 1 or {"left", "right"} <= set(text.split()))
     place = _found(rf"({'|'.join(ORDINALS)})|(\d+) ?(?:st|nd|rd|th)|(?:rep|number) (\d+)|(last|final)(?= \w)", text)
     index = None
-    if place and (meaning or not place[4]):
+    if place and (meaning or not place[4] or _found("last one", text)):
         index = -1 if place[4] else ORDINALS.index(place[1]) if place[1] else int(place[2] or place[3]) - 1
     return Mention(kinds, tuple(near.split()), "" if choice else side, part, "" if choice else "".join(ways[:1]), index)
+
+
+def _predicate(clause: str, otherwise: str) -> str:
+    """What follows the person, such as "spring into the air", if the unfamiliar words are in it."""
+    found = _found(rf"(?:s?he|they|i|{_PERSON}) (.+)", clause)
+    return found[1] if found and otherwise.split()[-1] in found[1] else otherwise
 
 
 def _guessed(mention: Mention, words: str, guess: Callable[[str], str]) -> Mention:

@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import UserError
 from ..files import replacing
 from ..library.folders import is_video
+from ..limits import read_text
 
 VERSION = 1
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
@@ -99,14 +100,12 @@ def write_answers(file: Path, questions: Iterable[Question]) -> None:
 
 def _rows(file: Path) -> list[tuple[str, Row]]:
     try:
-        text = file.read_text("utf-8-sig")
+        text = read_text(file, 500_000_000)
         rows = _table(text) if file.suffix.lower() in (".csv", ".tsv") else _records(text)
         return [(place, {_heading(name): value for name, value in row.items()}) for place, row in rows]
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file.name} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8).") from error
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}. Check its name.") from error
-    except (ValueError, csv.Error) as error:
+    except (ValueError, RecursionError, csv.Error) as error:
         raise UserError(f"Cannot read questions from {file.name}: {error}. Correct it there.") from error
 
 

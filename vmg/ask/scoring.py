@@ -41,7 +41,7 @@ def paired(truth: Sequence[Question], predicted: Sequence[Question]) -> list[Que
         found = given.get(question.id)
         if found and found.question and question.question and _words(found.question) != _words(question.question):
             raise UserError(f"Question {question.id} differs between the two files. Score the set that was answered.")
-        result.append(replace(question, prediction=found and (found.prediction if own else found.answer)))
+        result.append(replace(question, prediction=(found.prediction if own else found.answer) if found else None))
     return result
 
 

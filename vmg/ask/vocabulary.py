@@ -68,7 +68,7 @@ WORDS = (
     (r"stand(?:s|ing)? (?:still|upright|in place)|(?:keep|stay|remain|hold)\w* still|motionless|stationary", "still"),
     (r"squat\w*|crouch\w*|knee ?bends?|pli[eé]s?|duck(?:s|ed|ing)?|hunker\w*|haunches", "squat | lunge"),
     (r"sentadillas?|agachamentos?|kniebeugen?|приседани\w+", "squat"),
-    (rf"{_BEND} (?:at )?{_OWN}knees?|knees? (?:\w+ )?{_BEND}", "squat lunge sit | knee"),
+    (rf"{_BEND} (?:at )?{_OWN}(?:knees?|legs)|(?:knees?|legs) (?:\w+ )?{_BEND}", "squat lunge sit | knee"),
     (r"lung(?:e|es|ed|ing)", "lunge"),
     (r"(?:stand(?:s|ing)?|stood) (?:back )?up|r(?:ise|ises|ising|ose)(?: up)?|straighten\w* up", "stand | sit-up"),
     (rf"(?:gets?|getting|got) (?:back )?(?:up|to {_OWN}feet|out of)|(?:return\w*|back) to standing", "stand"),
@@ -115,8 +115,14 @@ WORDS = (
         "squat sit lunge push-up | bow",
     ),
     (rf"{_GO} (?:back )?up|ascen[dt]\w*|lowest point|(?:hit\w*|reach\w*) (?:the )?(?:bottom|depth)", "repeat"),
-    (_LIFT + r"(?! (?:the|a) )", "raise curl knee"),
-    (r"rep(?:s|etitions?|eat\w*)?|cycles?|exercises?|movements?|moves(?! \w)|motions?|actions?|lifts", "repeat"),
+    (rf"{ARM} (?:\w+ ){{1,4}}{_LIFT}", "raise curl"),
+    (rf"{LEG} (?:\w+ ){{0,4}}{_LIFT}", "knee kick"),
+    (r"rais(?:e|es|ed|ing)(?! (?:the|a) )", "raise curl knee"),
+    (
+        r"rep(?:s|etitions?|eat\w*)?|cycles?|exercises?|movements?|moves(?! \w)|"
+        r"motions?|actions?|lift(?:s|ed|ing)?",
+        "repeat",
+    ),
 )
 
 # Movements that are not measured, so that a question about one is not taken for the nearest that is.
@@ -125,4 +131,5 @@ UNMEASURED = (
     *("throws a ball", "catches something", "picks something up", "drinks", "eats", "blinks", "smiles", "talks"),
     *("swims", "climbs", "rides a bicycle", "dances", "plays an instrument", "looks at the camera", "breathes"),
     *("points", "shrugs", "snaps the fingers", "stretches", "opens a door", "touches something", "pauses"),
+    *("salutes", "gestures", "sneezes", "changes direction"),
 )

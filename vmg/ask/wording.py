@@ -61,6 +61,8 @@ def doing(bout: Sequence[Event]) -> str:
     if event.side and "{" not in does and event.kind not in ("clap", "jack"):
         words.append(f"with {'' if event.side == 'both' else 'the '}{limb(event)}")
     words += ["while walking"] * event.walking
+    if count > 1 and does.startswith("does a "):
+        return f"does {count} {KINDS[event.kind].many}"
     if count > 1 and event.kind not in ("walk", "run", "upright"):
         words.append("twice" if count == 2 else f"{count} times")
     return " ".join(filter(None, words))

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import UserError
+from ..limits import check
 
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 _STATEMENT = re.compile(r"([{}])|\b(ROOT|JOINT|END|OFFSET|CHANNELS)\b([^\n{}]*)", re.IGNORECASE)
@@ -49,6 +50,7 @@ def find_bvh(sources: Sequence[Path]) -> list[Path]:
 def read_bvh(path: Path) -> Motion:
     """Read a file with any order of channels. A joint's position channels replace its offset."""
     try:
+        check(path.stat().st_size, 10**9, f"{path.name} has {{}} bytes")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error

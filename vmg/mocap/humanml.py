@@ -113,7 +113,7 @@ def read_array(path: Path) -> np.ndarray:
     try:
         with path.open("rb") as file:
             values = np.lib.format.read_array(file).astype(np.float32)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, MemoryError) as error:
         raise UserError(f"Cannot read {path} as a NumPy array of numbers ({error}). Save it with np.save.") from error
     values = values[0] if values.ndim > 2 and len(values) == 1 else values
     if values.shape[1:] not in ((WIDTH,), *((count, 3) for count in (JOINTS, 24, 52, 55))) or len(values) < 2:
