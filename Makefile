@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint bench workflows
+.PHONY: demo test lint bench workflows installs
 
 demo: .venv/.base
 	$(BIN)/vmg make "$$($(BIN)/vmg fetch dancer.avi)" --bpm 112 --seconds 45 -o out/demo.mp4 --report out/demo.json
@@ -21,6 +21,10 @@ bench: .venv/.dev
 # Exports workflows/api from the templates, through the real editor.
 workflows: .venv/.dev
 	$(BIN)/python tests/editor.py
+
+# Tries the registry's archive, the wheel and a git install. PYTHONS may name other interpreters for the last two.
+installs: .venv/.dev
+	$(BIN)/python tests/installs.py $(PYTHONS)
 
 .venv/.base: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

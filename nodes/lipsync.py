@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import folder_paths
 from comfy_api.latest import Input, InputImpl, io, ui
 
+from ..vmg.library.scratch import Scratch, scratch_edition
 from . import models
 from .folders import fingerprint
 from .host import HostProgress, LibrarySocket, PathSocket, schema
@@ -26,7 +27,7 @@ class LipSync(io.ComfyNode):
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        checkpoints = [name for name in folder_paths.get_filename_list(_WAV2LIP) if name.endswith((".pth", ".pt"))]
+        checkpoints = [name for name in folder_paths.get_filename_list(_WAV2LIP) if name.endswith(".pth")]
         return schema(
             cls,
             "Lip Sync",
@@ -59,7 +60,7 @@ class LipSync(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, engine: str | None, **others: object) -> object:
-        return engine in (None, _OWN) or fingerprint([models.weights_file(_WAV2LIP, engine)])
+        return scratch_edition(), engine in (None, _OWN) or fingerprint([models.weights_file(_WAV2LIP, engine)])
 
     @classmethod
     def execute(
@@ -71,7 +72,6 @@ class LipSync(io.ComfyNode):
         path: "MotionPath | None" = None,
         mouths: "Library | None" = None,
     ) -> io.NodeOutput:
-        from ..vmg.library.scratch import Scratch
         from ..vmg.lipsync.results import body_in, within
         from ..vmg.lipsync.sync import lip_sync
         from .convert import to_sound, to_source

@@ -230,7 +230,7 @@ def test_a_wrong_wav2lip_checkpoint_is_refused(checkpoint, tmp_path):
     torch.save({"state_dict": tmp_path}, tmp_path / "object.pth")
     (tmp_path / "cut.pth").write_bytes(checkpoint.read_bytes()[:100_000])
     for name in ("other.pth", "object.pth", "cut.pth"):
-        with pytest.raises(UserError, match=f"{name} is not a whole Wav2Lip checkpoint"):
+        with pytest.raises(UserError, match=f"{name} is (not a Wav2Lip checkpoint|damaged, or holds more)"):
             load_generator(tmp_path / name)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from tqdm import tqdm
 
-from .commands import fetch, index, interpolate, make, queue
+from .commands import ask, fetch, index, interpolate, lipsync, make, queue
 from .errors import UserError
 from .metrics import command as metrics
 from .training import command as train
@@ -17,6 +17,8 @@ _COMMANDS = {
     "make": (make, "make a new video from footage"),
     "index": (index, "analyse footage into the cache"),
     "interpolate": (interpolate, "regenerate frames of a video without using them"),
+    "lipsync": (lipsync, "move the lips in a video to new speech"),
+    "ask": (ask, "answer questions about the movement in a video or a motion file"),
     "metrics": (metrics, "score a video, as JSON"),
     "queue": (queue, "run an API-format workflow on a ComfyUI server"),
     "train": (train, "train a model"),

@@ -1,6 +1,5 @@
 """Wav2Lip's generator. Its parts have the names that the published checkpoints use."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import torch
 from torch import nn
 
 from ..errors import UserError
+from ..pickles import read_pickle
 
 SIDE = 96
 
@@ -75,12 +75,10 @@ def load_generator(path: Path) -> Generator:
     with torch.device("meta"):
         network = Generator()
     try:
-        with path.open("rb") as file:
-            weights = torch.load(file, "cpu", weights_only=True)["state_dict"]
+        weights = read_pickle(path)["state_dict"]
         network.load_state_dict({name.removeprefix("module."): value for name, value in weights.items()}, assign=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, AttributeError) as error:
+    except (RuntimeError, LookupError, TypeError, AttributeError) as error:
         raise UserError(
-            f"{path.name} is not a whole Wav2Lip checkpoint. Use wav2lip_gan.pth or wav2lip.pth (about 420 MB) from "
-            "github.com/Rudrabha/Wav2Lip. TorchScript copies (.pt) can run code, and are not loaded."
+            f"{path.name} is not a Wav2Lip checkpoint. Use wav2lip_gan.pth from github.com/Rudrabha/Wav2Lip."
         ) from error
     return network.float().eval()

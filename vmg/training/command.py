@@ -2,36 +2,23 @@
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from collections.abc import Sequence
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from ..decoder import command as decoder
 from ..embedding.defaults import TRAINING, Partner
+from ..hminterp import command as hminterp
+from ..humocon import command as humocon
 from ..mdm.defaults import FINE_TUNING, SHIPPED
 from ..progress import Progress
-from .settings import PRECISIONS, OnReport, Report, Settings
+from .options import add_settings, libraries
+from .settings import OnReport, Report, Settings
 
-if TYPE_CHECKING:
-    from ..library.library import Library
-
-_HELP = {
-    "steps": "optimiser steps",
-    "batch_size": "samples in one pass of one process",
-    "learning_rate": "at its peak",
-    "weight_decay": "on weight matrices",
-    "accumulation": "passes in one step",
-    "precision": f"mixed precision: {', '.join(PRECISIONS)}",
-    "validation": "share of the data that is kept out of training",
-    "validation_batches": "batches in one validation",
-    "report_every": "steps from one validation and checkpoint to the next",
-    "seed": "of the initial weights, the split and the batches",
-    "cpu": "train on the CPU even when there is a GPU",
-    "restart": "ignore the checkpoint of an earlier run",
-}
+_STAGES = (hminterp, decoder, humocon)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = mdm.add_mutually_exclusive_group()
     start.add_argument("--start", type=Path, default=SHIPPED, help="weights to fine-tune (default: the pack's own)")
     start.add_argument("--from-scratch", action="store_true", help="begin with random weights")
-    _add_settings(mdm, FINE_TUNING)
+    add_settings(mdm, FINE_TUNING)
     mdm.set_defaults(train_stage=_mdm)
     embedding = stages.add_parser("embedding", help="a joint embedding of movement with its sound or its tags")
     embedding.add_argument(
@@ -58,24 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="videos or folders of them",
     )
     embedding.add_argument("--learn", choices=[p.value for p in Partner], default="sound", help="what to pair it with")
-    _add_settings(embedding, TRAINING)
+    add_settings(embedding, TRAINING)
     embedding.set_defaults(train_stage=_embedding)
+    for module in _STAGES:
+        module.add_stages(stages)
 
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
     """Train, print each report, and keep a picture of the losses beside the weights."""
     settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
     args.train_stage(args, settings, progress, partial(_show, args.output))
-
-
-def _add_settings(parser: argparse.ArgumentParser, defaults: Settings) -> None:
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the .safetensors file to write")
-    for name, default in asdict(defaults).items():
-        option = f"--{name.replace('_', '-')}"
-        if isinstance(default, bool):
-            parser.add_argument(option, action="store_true", help=_HELP[name])
-        else:
-            parser.add_argument(option, type=type(default), default=default, help=f"{_HELP[name]} (default: {default})")
 
 
 def _show(output: Path, history: Sequence[Report]) -> None:
@@ -89,7 +68,7 @@ def _show(output: Path, history: Sequence[Report]) -> None:
 def _mdm(args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport) -> None:
     from ..mdm.fit import shots, train_mdm
 
-    footage = [shot for library in _libraries(args.footage, progress) for shot in shots(library)]
+    footage = [shot for library in libraries(args.footage, progress) for shot in shots(library)]
     start = None if args.from_scratch else args.start
     train_mdm(args.output, args.mocap, footage, start, settings, progress, on_report)
 
@@ -98,15 +77,6 @@ def _embedding(args: argparse.Namespace, settings: Settings, progress: Progress,
     from ..embedding.fit import train_embedding
     from ..embedding.pairs import pairs_of
 
-    pairs = pairs_of(_libraries(args.footage, progress), Partner(args.learn), progress)
+    pairs = pairs_of(libraries(args.footage, progress), Partner(args.learn), progress)
     if retrieval := train_embedding(args.output, pairs, Partner(args.learn), settings, progress, on_report)[1]:
         print(retrieval)
-
-
-def _libraries(footage: Sequence[Path], progress: Progress) -> Iterator["Library"]:
-    from ..library.load import load_library
-
-    for ref in footage:
-        library = load_library([ref], progress=progress)
-        tqdm.write(library.describe(), file=sys.stderr)
-        yield library
