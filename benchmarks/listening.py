@@ -1,5 +1,7 @@
 """What listening to a song costs and finds, beside librosa's default tracker; and what returning phrases change."""
 
+import os
+import tempfile
 import time
 import tracemalloc
 
@@ -24,6 +26,11 @@ def _librosa(sound: Sound) -> np.ndarray:
 
 
 def main() -> None:
+    with tempfile.TemporaryDirectory() as os.environ["VMG_CACHE"]:  # so that no song has been heard before
+        _measure()
+
+
+def _measure() -> None:
     sounds = {song.stem: read_sound(song) for song in songs()}
     for name, sound in sounds.items():
         start, beats, middle = time.process_time(), listen(sound).beats, time.process_time()

@@ -61,14 +61,15 @@ def workflow(name, *assignments):
 
 
 @contextmanager
-def running(base, arguments=(), environment=None):
-    """A server on loopback, with the pack linked in, and `base/drive` configured as a footage folder.
+def running(base, arguments=(), environment=None, linked=True):
+    """A server on loopback, with the pack linked in if `linked`, and `base/drive` configured as a footage folder.
 
     `arguments` are added to its command line, and `environment` to its variables.
     """
     for name in ("custom_nodes", "input", "user", "drive"):
         (base / name).mkdir(parents=True, exist_ok=True)
-    (base / "custom_nodes" / "Video-Motion-Graphs").symlink_to(PACK, target_is_directory=True)
+    if linked:
+        (base / "custom_nodes" / "Video-Motion-Graphs").symlink_to(PACK, target_is_directory=True)
     (base / "paths.yaml").write_text("mine:\n  vmg_footage: drive\n")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
