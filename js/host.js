@@ -22,42 +22,29 @@ export function* everyNode(graph = app.rootGraph, path = "") {
   }
 }
 
-let past;
-
-/** What nodes gave before this page was loaded, by workflow, node and class. */
-export function pastOutputs() {
-  past ??= api
-    .fetchApi(`/history?max_items=${HISTORY}`)
-    .then((response) => response.json())
-    .then((jobs) => {
-      const found = new Map();
-      for (const { prompt: [, , nodes, extra], outputs } of Object.values(jobs)) {
-        for (const [id, output] of Object.entries(outputs)) {
-          found.set(`${extra.extra_pnginfo?.workflow?.id} ${id} ${nodes[id]?.class_type}`, output);
-        }
-      }
-      return found;
-    })
-    .catch(() => new Map());
-  return past;
-}
-
-/** Run the workflow as far as this node, and no further. */
-export async function runUpTo(node) {
-  const job = await app.graphToPrompt();
-  const { id } = [...everyNode()].find((found) => found.node === node);
-  if (!job.output[id]) throw new Error("This node is muted or bypassed.");
-  const end = "999999999"; // the host runs only what an output node needs
-  job.output[end] = { class_type: "PreviewAny", inputs: { source: [id, node.outputs.findLastIndex(isText)] } };
-  try {
-    await api.queuePrompt(0, job, { partialExecutionTargets: [end] });
-  } catch (error) {
-    const reasons = Object.values(error.response?.node_errors ?? {}).flatMap(({ errors }) => errors);
-    throw reasons.length ? new Error(reasons.map(({ message, details }) => `${message}: ${details}`).join("\n")) : error;
+/** What nodes gave in the host's latest jobs, or in one job, by workflow, node and class. */
+export async function history(job) {
+  const found = new Map();
+  const response = await api.fetchApi(job ? `/history/${job}` : `/history?max_items=${HISTORY}`).catch(() => {});
+  for (const { prompt: [, , nodes, extra], outputs } of Object.values(response?.ok ? await response.json() : {})) {
+    for (const [id, output] of Object.entries(outputs)) {
+      found.set(`${extra.extra_pnginfo?.workflow?.id} ${id} ${nodes[id]?.class_type}`, output);
+    }
   }
+  return found;
 }
 
-const isText = (output) => output.type === "STRING";
+/** Call `listener` with each job's id once it is in the history, which the host says with its next status. */
+export function afterEachJob(listener) {
+  const ended = [];
+  for (const end of ["execution_success", "execution_error", "execution_interrupted"]) {
+    api.addEventListener(end, ({ detail }) => ended.push(detail.prompt_id));
+  }
+  api.addEventListener("status", () => ended.splice(0).forEach(listener));
+}
+
+/** Run the workflow as far as this node, and no further. The pack's `up_to` lets the host do that for any of ours. */
+export const runUpTo = (node) => app.queuePrompt(0, 1, [[...everyNode()].find((found) => found.node === node).id]);
 
 export const widget = (node, name) => node.widgets.find((one) => one.name === name);
 

@@ -3,7 +3,7 @@
 import { app } from "../../scripts/app.js";
 import { h } from "./dom.js";
 import { GraphView } from "./graph.js";
-import { everyNode, pastOutputs } from "./host.js";
+import { afterEachJob, everyNode, history } from "./host.js";
 import { LibraryView } from "./library.js";
 import { ReportView } from "./report.js";
 import { SegmentsView } from "./segments.js";
@@ -17,6 +17,7 @@ const VIEWS = {
   VMG_ReplaceRange: TimelineView,
 };
 const views = new WeakMap();
+let past;
 
 const isOurs = (node) => node.comfyClass?.startsWith("VMG_");
 
@@ -29,15 +30,16 @@ function showAll(outputs) {
   for (const { node, locator } of everyNode()) if (isOurs(node)) show(node, outputs[locator]);
 }
 
-// The editor forgets all outputs when the page is loaded again. The host's history still has them.
-async function restore() {
-  const past = await pastOutputs();
-  const missing = {};
+// The editor forgets all outputs when the page is loaded again, and can miss those of a job that the host answers at
+// once from its cache. The host's history has them.
+function restore(outputs, replace) {
+  const changed = {};
   for (const { node, id, locator } of everyNode()) {
-    const output = past.get(`${app.rootGraph.id} ${id} ${node.comfyClass}`);
-    if (output && isOurs(node) && !app.nodeOutputs[locator]) missing[locator] = output;
+    const [output, known] = [outputs.get(`${app.rootGraph.id} ${id} ${node.comfyClass}`), app.nodeOutputs[locator]];
+    const differs = !known || (replace && JSON.stringify(known) !== JSON.stringify(output));
+    if (output && isOurs(node) && differs) changed[locator] = output;
   }
-  if (Object.keys(missing).length) app.nodeOutputs = { ...app.nodeOutputs, ...missing };
+  if (Object.keys(changed).length) app.nodeOutputs = { ...app.nodeOutputs, ...changed };
   showAll(app.nodeOutputs);
 }
 
@@ -45,6 +47,12 @@ app.registerExtension({
   name: "VideoMotionGraphs",
   init() {
     document.head.append(h("link", { rel: "stylesheet", href: new URL("views.css", import.meta.url) }));
+    past = history();
+    afterEachJob(async (job) => {
+      const [all, latest] = await Promise.all([past, history(job)]);
+      latest.forEach((output, key) => all.set(key, output));
+      restore(latest, true);
+    });
   },
   nodeCreated(node) {
     if (!isOurs(node)) return;
@@ -57,6 +65,6 @@ app.registerExtension({
   },
   onNodeOutputsUpdated: showAll,
   afterConfigureGraph() {
-    restore(); // not awaited, so that loading a workflow never waits for the history
+    past.then((all) => restore(all, false)); // not awaited, so that loading a workflow never waits for the history
   },
 });

@@ -173,16 +173,23 @@ export class TimelineView extends View {
   }
 
   #mark = this.guarded(() => {
-    const { frames, fps, peaks } = this.data;
-    const [frame, jump] = [this.#frame, this.#jumpAt(this.#frame)];
+    const [jump, pin] = [this.#jumpAt(this.#frame), this.#pinAt(this.#frame)];
     if (jump) this.#bans.toggle(banOf(this.data, jump));
-    else this.#pins.toggle(this.#pinAt(frame) ?? pinOf(this.data, frame));
+    else if (pin) this.#pins.toggle(pin);
+    else this.#pin(this.#frame);
+    this.#seek(this.#frame, true);
+  });
+
+  #pin(frame) {
+    const { frames, fps, peaks, loop } = this.data;
+    // A loop has to lead from the pin back to its first frame. This one's does, and another's may not.
+    if (loop && frame && frames[0] && !this.#pinAt(0)) this.#pins.toggle(pinOf(this.data, 0));
+    this.#pins.toggle(pinOf(this.data, frame));
     // With no sound and no length, the result would end on its last keyframe.
-    if (!jump && !peaks.length && isSettable(this.node, "seconds") && !widget(this.node, "seconds").value) {
+    if (!peaks.length && isSettable(this.node, "seconds") && !widget(this.node, "seconds").value) {
       setWidget(this.node, "seconds", frames.length / fps);
     }
-    this.#seek(frame, true);
-  });
+  }
 
   #showMarks() {
     const chips = (marks, kind, colour) =>

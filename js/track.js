@@ -14,7 +14,7 @@ const tracks = new Set();
 new MutationObserver(() => {
   theme++;
   for (const track of tracks) track.deref()?.redraw() ?? tracks.delete(track);
-}).observe(document.documentElement, { attributeFilter: ["class"] });
+}).observe(document.documentElement, { attributeFilter: ["class", "style"] });
 
 export class Track {
   #base = h("canvas");

@@ -7,6 +7,7 @@ from comfy_api.latest import Input, InputImpl, io
 from ..vmg import defaults
 from ..vmg.errors import UserError
 from ..vmg.library.folders import is_video, video_files
+from ..vmg.library.scratch import scratch_edition
 from .folders import choices, fingerprint, located
 from .host import GraphSocket, HostProgress, KeypointSocket, LibrarySocket, schema, view
 
@@ -92,7 +93,7 @@ class LoadVideoLibrary(io.ComfyNode):
     def fingerprint_inputs(cls, footage: str | None, **others: object) -> object:
         if footage is None:  # linked, so the file is not known yet; an unchanged one comes from the cache
             return float("nan")
-        return footage == _CONNECTED or fingerprint(video_files(located(footage)))
+        return scratch_edition(), footage == _CONNECTED or fingerprint(video_files(located(footage)))
 
     @classmethod
     def execute(

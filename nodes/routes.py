@@ -3,7 +3,7 @@
 import asyncio
 import io
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -38,6 +38,17 @@ def add_routes(routes: web.RouteTableDef) -> None:
     routes.post("/vmg/uploads/finish")(_handler(_finish))
     routes.put("/vmg/uploads/{ticket}")(_handler(_write))
     routes.delete("/vmg/uploads/{ticket}")(_handler(_cancel))
+
+
+def up_to(nodes: Sequence[Any], job: dict[str, Any]) -> dict[str, Any]:
+    """Let a job's `partial_execution_targets` name these nodes. The host runs only what an output node needs."""
+    summaries = {f"VMG_{node.__name__}": node.RETURN_NAMES.index("summary") for node in nodes}
+    targets = job.get("partial_execution_targets") or []
+    for target in list(targets):
+        if (kind := job["prompt"].get(target, {}).get("class_type")) in summaries:
+            targets.append(end := f"vmg-end-{len(targets)}")
+            job["prompt"][end] = {"class_type": "PreviewAny", "inputs": {"source": [target, summaries[kind]]}}
+    return job
 
 
 def _handler(answer: Answer, pool: ThreadPoolExecutor | None = None) -> Callable[..., Awaitable[web.Response]]:
