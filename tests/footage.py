@@ -41,9 +41,11 @@ def streams(path):
     """Size, rate, frame count and sound, as a player would find them."""
     with av.open(str(path)) as container:
         video, audio = container.streams.video[0], next(iter(container.streams.audio), None)
-        found = {"size": (video.width, video.height), "fps": video.average_rate, "frames": video.frames}
+        size = video.codec_context.width, video.codec_context.height
+        found = {"size": size, "fps": video.average_rate, "frames": video.frames}
         if audio:
-            found |= {"rate": audio.rate, "channels": audio.channels, "sound": float(audio.duration * audio.time_base)}
+            codec, seconds = audio.codec_context, float(audio.duration * audio.time_base)
+            found |= {"rate": codec.rate, "channels": codec.channels, "sound": seconds}
         return found
 
 

@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from fractions import Fraction
 
 import cv2
@@ -175,6 +176,35 @@ def test_a_rate_that_aac_lacks_is_resampled(tmp_path):
     format = Format(16, 16, Fraction(25))
     write_video(tmp_path / "a.mp4", format, grey(25, format), Sound(np.zeros((1, 37800), np.float32), 37800))
     assert streams(tmp_path / "a.mp4")["sound"] == pytest.approx(1, abs=0.03)
+
+
+def test_more_channels_than_players_know_are_mixed(tmp_path):
+    format = Format(16, 16, Fraction(25))
+    write_video(tmp_path / "a.mkv", format, grey(25, format), Sound(np.eye(9, 8000, dtype=np.float32), 8000))
+    assert read_sound(tmp_path / "a.mkv").samples[:, 8].tolist() == [pytest.approx(1 / 9)]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+def test_random_damage_gives_frames_or_a_message(tmp_path, name):
+    ffmpeg("-f", "lavfi", "-i", "testsrc=s=64x48:d=1", "-f", "lavfi", "-i", "sine=d=1:r=22050", file := tmp_path / name)
+    whole, random, read = np.fromfile(file, np.uint8), np.random.default_rng(0), 0
+    for _ in range(30):
+        content = whole.copy()
+        content[random.integers(len(content), size=20)] = random.integers(256, size=20)
+        content.tofile(file)
+        with suppress(UserError), Reader(probe(file)) as reader:
+            assert all(picture.shape == (reader.format.height, reader.format.width, 3) for picture in reader)
+            read += 1
+            sound_of(file)
+    assert read
+
+
+def test_tags_in_a_windows_code_page_and_an_exact_rate(tmp_path):
+    ffmpeg(
+        "-f", "lavfi", "-i", "testsrc=s=64x48:d=1:r=30000/1001", "-metadata", "title=ABCD", file := tmp_path / "a.avi"
+    )
+    file.write_bytes(file.read_bytes().replace(b"ABCD", "舞蹈".encode("gbk")))
+    assert repr(probe(file).format.fps) == "Fraction(30000, 1001)"
 
 
 def test_cover_art_is_not_footage(tmp_path):

@@ -4,6 +4,7 @@ import hashlib
 import io
 import zipfile
 from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -39,12 +40,14 @@ def listen(sound: Sound, progress: Progress = silent) -> Music:
 
     def write(archive: zipfile.ZipFile) -> None:
         music = _heard(sound, progress)
+        fields: dict[str, Any] = vars(music) | {"reprises": [astuple(reprise) for reprise in music.reprises]}
         with archive.open("music.npz", "w") as file:
-            np.savez(file, **vars(music) | {"reprises": [astuple(reprise) for reprise in music.reprises]})
+            np.savez(file, **fields)
 
     def read(archive: zipfile.ZipFile) -> Music:
         with np.load(io.BytesIO(archive.read("music.npz"))) as stored:
-            return Music(**dict(stored) | {"reprises": [Reprise(*row) for row in stored["reprises"].tolist()]})
+            fields = dict(stored)
+        return Music(reprises=[Reprise(*row) for row in fields.pop("reprises").tolist()], **fields)
 
     return cached(f"music-{checksum.hexdigest()[:32]}-v{_VERSION}", write, read)
 

@@ -15,7 +15,7 @@ from av.container import InputContainer
 from .. import limits
 from ..errors import FootageError, UserError
 from ..progress import Progress, silent
-from .container import open_media, picture_streams, stated_seconds
+from .container import open_media, packets_of, picture_streams, stated_seconds
 
 _ROUNDING, _GAP = 0.002, 0.03  # seconds off its time that a sound may be at its beginning, and later on
 
@@ -52,14 +52,14 @@ def sound_of(path: Path, progress: Progress = silent) -> Sound | None:
         stream = next((stream for stream in container.streams.audio if stream.codec_context is not None), None)
         if stream is None:
             return None
-        _check_length(path, stated_seconds(container), stream.rate or 0, stream.channels)
+        _check_length(path, stated_seconds(container), stream.codec_context.rate or 0, stream.codec_context.channels)
         starts = (
             p.start_time * p.time_base for p in picture_streams(container) if p.start_time is not None and p.time_base
         )
         start, buffer, channels, rate, length = next(starts, None), io.BytesIO(), 0, 0, 0
         for frame in _uniform(_decoded(container, stream, path, progress)):
             channels, rate, samples = frame.layout.nb_channels, frame.sample_rate, frame.to_ndarray()[0]
-            late = 0 if start is None or frame.pts is None else round((frame.time - start) * rate) - length
+            late = 0 if start is None or frame.time is None else round((frame.time - start) * rate) - length
             late *= abs(late) > (_GAP if length else _ROUNDING) * rate
             samples = samples[max(-late, 0) * channels :]
             length += max(late, 0) + len(samples) // channels
@@ -71,7 +71,7 @@ def sound_of(path: Path, progress: Progress = silent) -> Sound | None:
 
 def _decoded(container: InputContainer, stream: AudioStream, path: Path, progress: Progress) -> Iterator[av.AudioFrame]:
     try:
-        for count, packet in enumerate(container.demux(stream), 1):
+        for count, packet in enumerate(packets_of(container, stream), 1):
             if count % 2000 == 0:
                 progress(f"Reading the sound of {path.name}", packet.pos or 0, container.size or 1)
             with suppress(av.InvalidDataError):  # such as a tag at the end of an MP3

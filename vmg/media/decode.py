@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 from .. import limits
 from ..errors import FootageError
 from .colour import Picture
-from .container import open_media
+from .container import open_media, packets_of
 from .hdr import tone_mapped
 from .video import Format, Video, is_rgb
 
@@ -87,10 +87,10 @@ class Reader:
     def _decoded(self) -> Iterator[av.VideoFrame]:
         stream = next(stream for stream in self._container.streams.video if stream.index == self.video.stream)
         if not stream.codec_context.is_open:
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             stream.codec_context.options = {"max_pixels": str(2 * limits.PIXELS)}  # later frames may be of any size
         try:
-            for packet in self._container.demux(stream):
+            for packet in packets_of(self._container, stream):
                 with suppress(av.InvalidDataError):
                     yield from packet.decode()
         except av.FFmpegError as error:

@@ -20,6 +20,7 @@ from .video import Format
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 _AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 64000, 88200, 96000)
+_CHANNELS = 8  # more have no layout that players know, and are mixed into one
 _NOTE = "Synthesised from real footage by Video Motion Graphs"
 
 
@@ -51,8 +52,8 @@ def write_video(
         output.metadata["comment"] = _NOTE
         quality = {"qp": "0", "preset": "ultrafast"} if lossless else {"crf": "17", "preset": "veryfast"}
         stream = output.add_stream("libx264", format.fps, quality)
-        stream.width, stream.height, stream.pix_fmt = format.width, format.height, "yuv420p"
         codec, colour = stream.codec_context, format.colour
+        codec.width, codec.height, codec.pix_fmt = format.width, format.height, "yuv420p"
         codec.colorspace, codec.color_range = colour.matrix, 2 if colour.full_range else 1
         codec.color_primaries, codec.color_trc = colour.primaries, colour.transfer
         codec.thread_type = "FRAME"
@@ -95,12 +96,14 @@ class _Track:
     """Encodes a sound in step with the pictures."""
 
     def __init__(self, output: OutputContainer, sound: Sound, lossless: bool) -> None:
+        if len(sound.samples) > _CHANNELS:
+            sound = Sound(sound.samples.mean(axis=0, keepdims=True), sound.rate)
         self.sound, self.sent = sound, 0
         self.layout = av.AudioLayout(f"{len(sound.samples)}c")
         rate = sound.rate if lossless or sound.rate in _AAC_RATES else 48000
         self.stream: AudioStream = output.add_stream("pcm_f32le" if lossless else "aac", rate, layout=self.layout)  # type: ignore[assignment]
         if not lossless:
-            self.stream.bit_rate = min(96000, 3 * rate) * len(sound.samples)
+            self.stream.codec_context.bit_rate = min(96000, 3 * rate) * len(sound.samples)
             self.stream.codec_context.options = {"aac_coder": "fast"}
 
     def until(self, seconds: Fraction) -> Iterator[av.Packet]:

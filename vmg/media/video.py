@@ -15,7 +15,7 @@ from ..errors import FootageError, UserError
 from ..files import file_state
 from ..progress import Progress, silent
 from .colour import BT709, Colour, matrix_shown
-from .container import open_media, picture_streams, stated_seconds
+from .container import open_media, packets_of, picture_streams, stated_seconds
 from .hdr import HLG, PQ
 
 _USUAL_RATES = [Fraction(n) for n in (8, 10, 12, 15, 16, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240)] + [
@@ -90,7 +90,7 @@ def probe(path: Path, progress: Progress = silent) -> Video:
         stream, state = _picture_stream(container, path), file_state(path)
         first, packets, by_storage = None, [], container.format.name == "avi"
         try:
-            for packet in container.demux(stream):
+            for packet in packets_of(container, stream):
                 if packet.size and not packet.is_discard:
                     packets.append((packet.dts if by_storage else packet.pts, packet.is_keyframe))
                 if len(packets) % 500 == 499:
@@ -106,7 +106,8 @@ def probe(path: Path, progress: Progress = silent) -> Video:
 
         stamps, keyframes = _index(packets)
         delay = int(np.searchsorted(stamps, first.dts or 0)) if by_storage and stamps is not None else None
-        stated = stream.guessed_rate or Fraction(25)
+        rate = stream.guessed_rate or 25
+        stated = Fraction(rate.numerator, rate.denominator)
         if stamps is None:
             times = np.arange(len(packets)) / float(stated)
         else:
@@ -138,7 +139,7 @@ def _picture_stream(container: InputContainer, path: Path) -> VideoStream:
     stream = next(picture_streams(container), None)
     if stream is None:
         raise FootageError(f"{path.name} has no video that can be decoded. Choose a video file, such as an MP4 or MOV.")
-    _check_size(path, stream.width, stream.height)
+    _check_size(path, stream.codec_context.width, stream.codec_context.height)
     _check_length(path, stated_seconds(container), stream.frames if container.format.name != "avi" else 0)
     return stream
 

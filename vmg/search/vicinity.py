@@ -52,7 +52,7 @@ def vicinity(
                 return chosen
             node = nodes[index]
             stop = min(node + int(left[index] * fastest) + 3, stops[node])
-            count += max(np.count_nonzero(~chosen[node:stop]), _VISIT)
+            count += max(int(np.count_nonzero(~chosen[node:stop])), _VISIT)
             chosen[node:stop] = True
             found = np.arange(*np.searchsorted(take_off, [node, stop]))
             spare = left[index] - duration[found] - ((take_off[found] - node) / fastest).astype(int)
