@@ -85,7 +85,7 @@ def find_events(track: Track, progress: Progress = silent) -> list[Event]:
     finders = (_gait, _lowerings, _floor, _jumps, _hops, _legs, _trunk, _arms, _claps, _head)
     found = [event for find in counted(finders, "Measuring", len(finders), progress) for event in find(person)]
     found = [event for event in found if track.seen[_row(event.peak)].any()]
-    found += list(_jacks(person, found))
+    found += [jack for run in chains(_jacks(person, found), 1.5) if len(run) > 1 for jack in run]
     walks = chains((event for event in found if event.kind in ("walk", "run")), 0.1)
     long = {event for run in walks if run[-1].end - run[0].start > 2.2 for event in run}
     found = [_minor(e, within and e not in long) for e, within in _during(found, _LEADS_TO, len(track), 0)]
@@ -179,6 +179,9 @@ def _gait(person: _Person) -> Iterator[Event]:
         alternating = sum(a.side != b.side for a, b in pairwise(run)) > 0.7 * (len(run) - 1)
         if len(run) >= 4 and alternating and going[frames].mean() < 0.3:
             labels[frames] = len(_WAYS) + 10 * (len(run) / len(frames) * FPS > 2.4 and springy[frames].mean() > -0.2)
+    for frames in episodes((labels >= 0) * 1.0, 1, 0):  # a run starts and ends at a walking pace
+        if np.mean(labels[frames] >= 10) > 0.4 and np.sum(labels[frames] < 10) < 2 * FPS:
+            labels[frames] = labels[frames] % 10 + 10
     for label, frames in _lasting(labels, round(0.7 * FPS)):
         if label >= 0:
             way = (*_WAYS, "")[label % 10]
@@ -362,7 +365,7 @@ def _arms(person: _Person) -> Iterator[Event]:
         found += [event] * ((event.kind, event.side) != ("punch", "both"))
     bent = [event for event in found + right if event.kind == "raise" and not event.way]
     yield from (event for event in found + right if event.kind != "raise" or event.way)
-    for run in chains(bent, 2):
+    for run in (run for side in (*SIDES, "both") for run in chains((e for e in bent if e.side == side), 2.5)):
         yield from (replace(event, kind="curl" if len(run) > 2 else "raise", way="up") for event in run)
 
 
