@@ -10,13 +10,16 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
-from footage import Cancelled, cancel_at, lumas, small
+from footage import Cancelled, cancel_at, lumas, small, streams
+from host import workflow
 
 from vmg.cli import main
+from vmg.client import assign
 from vmg.errors import UserError
 from vmg.files import replacing
 from vmg.graph.graph import build_graph
@@ -205,3 +208,13 @@ def test_what_cannot_report_progress_can_still_be_cancelled():
         patiently(release.wait, lambda: cancel_at("", 1)("", 0, 1))
     release.set()
     assert patiently(lambda: time.sleep(0.01) or 7, lambda: None) == 7
+
+
+def test_the_host_renders_again_when_its_result_was_deleted_with_the_cache(host):
+    nodes = workflow("api/music-to-dance", "Sample.seconds=1", "RenderVideo.draft=true")
+    host.run(nodes)
+    for held in psutil.Process(host.pid).open_files():
+        if Path(held.path).match("scratch/*.lock"):
+            shutil.rmtree(held.path.removesuffix(".lock"))
+    assign(nodes, "SaveVideo.filename_prefix=after")
+    assert streams(host.saved(host.run(nodes)))["frames"] == 25

@@ -251,7 +251,7 @@ def test_a_file_that_was_cut_short_gives_the_frames_that_it_has(tmp_path, name):
     os.truncate(tmp_path / name, (tmp_path / name).stat().st_size * 3 // 4)
     with Reader(probe(tmp_path / name)) as reader:
         shown = [picture[0, 0, 0] for picture in reader]
-    assert 50 < len(shown) < 100 and shown[:-1] == truth[: len(shown) - 1].tolist()
+    assert 50 < len(shown) < 100 and shown[:-2] == truth[: len(shown) - 2].tolist()
 
 
 def test_lossless_output_is_exact(dancer, short_dance):

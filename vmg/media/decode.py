@@ -120,7 +120,8 @@ class Reader:
     def _planes(self, frame: av.VideoFrame, layout: str, full_range: bool, width: int, height: int) -> list[np.ndarray]:
         if frame.format.name.replace("yuvj", "yuv") != layout:
             levels = 2 if full_range else 1
-            frame = self._reformatter.reformat(frame, format=layout, src_color_range=levels, dst_color_range=levels)
+            target = "yuvj420p" if frame.format.name.startswith("yuvj") else layout  # PyAV 16 goes by these names
+            frame = self._reformatter.reformat(frame, format=target, src_color_range=levels, dst_color_range=levels)
         kind = np.uint8 if layout == "yuv420p" else np.uint16
         y, cb, cr = (np.frombuffer(p, kind).reshape(p.height, -1)[:, : p.width] for p in frame.planes)  # type: ignore[call-overload]
         return [_fitted(y, width, height), *(_fitted(plane, width // 2, height // 2) for plane in (cb, cr))]
