@@ -4,8 +4,6 @@ import argparse
 
 from ..progress import Progress
 
-_USUAL = ("pose_detection.tflite", "pose_landmark_full.tflite", "hand_landmark_full.tflite", "dancer.avi")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -18,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
     """Print each file's path."""
-    from ..assets import fetch
+    from ..assets import fetch, manifest
 
-    print(*fetch(args.names or _USUAL, progress), sep="\n")
+    usual = [*(name for name in manifest() if name.endswith(".tflite")), "dancer.avi"]
+    print(*fetch(args.names or usual, progress), sep="\n")
