@@ -14,7 +14,7 @@ from pathlib import Path
 from host import PACK, running
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-NEWEST = "1.62.3"  # of the frontend; the host pins an older one
+NEWEST = "1.62.4"  # of the frontend; the host pins an older one
 TEMPLATES = sorted((PACK / "workflows").glob("*.json"))
 SHAPES = PACK / "tests" / "saved" / "nodes.json"
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
