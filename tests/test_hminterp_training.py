@@ -82,7 +82,7 @@ def test_the_papers_path_gives_every_trained_weight_a_gradient(library, dropped)
 
 
 def test_the_command_checks_its_start_before_it_reads_footage(tmp_path, capsys):
-    arguments = ["train", "hminterp-2-small", "nowhere", "-o", str(tmp_path / "out.safetensors"), "--start"]
+    arguments = ["train", "hminterp-2-small", "--footage=nowhere", "-o", str(tmp_path / "out.safetensors"), "--start"]
     assert main([*arguments, str(tmp_path / "first.safetensors")]) == 1
     assert "There is no file" in capsys.readouterr().err
     (tmp_path / "first.safetensors").write_text("not tensors")

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from ..errors import UserError
+from ..typed import plain
 
 
 def parse_positions(text: str) -> list[int] | None:
     """Frame numbers as typed, or None if there are none."""
-    parts = text.replace(",", " ").replace(";", " ").split()
+    parts = re.findall(r"[^\s,;、\[\]]+", plain(text))
     if wrong := [part for part in parts if not re.fullmatch(r"-?\d{1,9}", part)]:
         raise UserError(f"The position “{wrong[0]}” is not a frame number. Write whole numbers, such as “0, 13”.")
     return [int(part) for part in parts] or None

@@ -1,21 +1,15 @@
 """The `vmg train hminterp-...` stages."""
 
 import argparse
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
+from ..decoder.command import add_footage, usable_clips
 from ..progress import Progress
 from ..training.options import add_settings
 from ..training.settings import OnReport, Settings
 from .defaults import PAPER, SIZES, SMALL, SMALL_TRAINING, TRAINING, Stage
-
-if TYPE_CHECKING:
-    from ..library.clip import Clip
 
 _HELP = {
     Stage.FIRST: "HMInterp without poses, from SD 1.5 and AnimateDiff",
@@ -32,7 +26,7 @@ def add_stages(stages: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _add(parser: argparse.ArgumentParser, stage: Stage, small: bool) -> None:
-    parser.add_argument("footage", type=Path, nargs="+", metavar="REF", help="videos or folders of them")
+    add_footage(parser)
     usual = SMALL.size if small else SIZES[stage]
     parser.add_argument("--resolution", type=int, default=0, help=f"the side of the crops (default: {usual})")
     if stage is Stage.FIRST:
@@ -49,15 +43,9 @@ def _add(parser: argparse.ArgumentParser, stage: Stage, small: bool) -> None:
 def _train(
     stage: Stage, small: bool, args: argparse.Namespace, settings: Settings, progress: Progress, on_report: OnReport
 ) -> None:
-    from ..decoder.clips import clips_in
     from .fit import train_hminterp
 
-    def clips() -> list["Clip"]:
-        found, notes = clips_in(args.footage, progress)
-        for note in notes:
-            tqdm.write(note, file=sys.stderr)
-        return found
-
+    clips = partial(usable_clips, args.footage, progress)
     if stage is Stage.FIRST:
         args.start = replace(SMALL if small else PAPER, reference=not args.no_reference_net, clip=not args.no_clip)
     train_hminterp(args.output, clips, stage, args.start, settings, args.resolution, progress, on_report)

@@ -38,10 +38,10 @@ class HMInterp(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config, width = config, config.channels[0]
-        self.reference_unet: Any = UNet2DConditionModel(**_unet(config, "2D"), attention_head_dim=config.heads)
+        self.reference_unet = _unet(UNet2DConditionModel, "2D", config, attention_head_dim=config.heads)
         self.reference_unet.conv_norm_out, self.reference_unet.conv_out = None, nn.Identity()
-        self.denoising_unet: Any = UNetMotionModel(
-            **_unet(config, "Motion"), num_attention_heads=config.heads, motion_num_attention_heads=config.heads
+        self.denoising_unet = _unet(
+            UNetMotionModel, "Motion", config, num_attention_heads=config.heads, motion_num_attention_heads=config.heads
         )
         self.denoising_unet.conv_in = _GuidedConv(_CHANNELS, width, 3, padding=1)
         self.seed_guider = nn.ModuleDict({"conv_in": nn.Conv2d(_CHANNELS, width, 3, padding=1)})
@@ -120,16 +120,17 @@ def new_pose_guider(config: Config) -> nn.Module:
     return guider
 
 
-def _unet(config: Config, kind: str) -> dict[str, Any]:
+def _unet(unet: Any, kind: str, config: Config, **heads: int) -> Any:
     attending = len(config.channels) - 1
-    return {
-        "down_block_types": (*[f"CrossAttnDownBlock{kind}"] * attending, f"DownBlock{kind}"),
-        "up_block_types": (f"UpBlock{kind}", *[f"CrossAttnUpBlock{kind}"] * attending),
-        "block_out_channels": config.channels,
-        "layers_per_block": config.layers,
-        "norm_num_groups": config.groups,
-        "cross_attention_dim": config.token,
-    }
+    return unet(
+        down_block_types=(*[f"CrossAttnDownBlock{kind}"] * attending, f"DownBlock{kind}"),
+        up_block_types=(f"UpBlock{kind}", *[f"CrossAttnUpBlock{kind}"] * attending),
+        block_out_channels=config.channels,
+        layers_per_block=config.layers,
+        norm_num_groups=config.groups,
+        cross_attention_dim=config.token,
+        **heads,
+    )
 
 
 def _clip(config: Config) -> CLIPVisionConfig:
