@@ -125,6 +125,7 @@ def test_own_beats_slow_the_footage_down(graph):
         "0.5\t0.5\tB\n1.0\t1.0\tB\n1.5\t1.5\tB\n62.25\t62.25\tB",
         "time,beat\n0.5,1\n1.0,2\n1.5,1\n62.25,2",
         "beat,time\n1,0.5\n2,1.0\n3,1.5\n4,62.25",
+        "beat,time\n1.0,0.5\n2.0,1.0\n3.0,1.5\n4.0,62.25",
     ],
 )
 def test_beats_as_people_write_them(text):

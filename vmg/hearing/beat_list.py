@@ -68,7 +68,8 @@ def _column(rows: dict[int, list[str]]) -> list[tuple[int, str]]:
     """The first column of numbers that does more than count the rows."""
     columns = [[(n, row[min(i, len(row) - 1)]) for n, row in rows.items()] for i in range(max(map(len, rows.values())))]
     numeric = [each for each in columns if 2 * sum(bool(_TIME.fullmatch(cell)) for _, cell in each) >= len(each)]
-    column = next((each for each in numeric if not all(cell.isdigit() for _, cell in each)), (numeric or columns)[0])
+    wholes = r"\d+([.,]0*)?", r"\d+"  # some programs write a count as 1.0
+    column = min(numeric or columns[:1], key=lambda each: [all(re.fullmatch(w, c) for _, c in each) for w in wholes])
     if len(columns) > 1 and not _rising(np.array([_time(*cell) for cell in column])):
         raise UserError(f"It is not clear which of the numbers on each line is the beat's time. {_ADVICE}")
     return column
