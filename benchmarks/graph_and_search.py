@@ -1,11 +1,13 @@
 """Building the graph beside a NumPy loop over all pairs, and searching it beside a plain Python DP."""
 
+import os
+import tempfile
 from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
-from vmg.graph.graph import build_graph
+from vmg.graph.graph import MotionGraph, build_graph
 from vmg.library.load import load_library
 from vmg.media.audio import read_sound
 from vmg.search import search as searching
@@ -31,7 +33,12 @@ def pairwise_edges(joints: np.ndarray) -> int:
 
 def main() -> None:
     library = load_library([sample("dancer")])
-    ours, graph = timed(partial(build_graph, library), runs=3)
+
+    def uncached() -> MotionGraph:
+        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, VMG_CACHE=empty):
+            return build_graph(library)
+
+    ours, graph = timed(uncached, runs=3)
     plain, _ = timed(partial(pairwise_edges, library.world))
     print(f"Graph, verified: {ours:.2f} s, pairwise loop {plain:.1f} s: {plain / ours:.0f}×")
 

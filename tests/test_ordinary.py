@@ -89,10 +89,20 @@ def test_clips_that_are_exposed_or_framed_differently_are_not_joined(dancer, tmp
 
 
 @pytest.mark.parametrize("stage", ["Reading", "Smoothing", "Comparing poses", "Checking jumps", "Searching"])
-def test_every_step_can_be_cancelled(short_dance, stage):
+def test_every_step_can_be_cancelled(short_dance, stage, request):
     with pytest.raises(Cancelled):
         progress = cancel_at(stage, 1)
-        search(build_graph(load_library([short_dance], progress=progress), progress=progress), progress=progress)
+        library = load_library([short_dance], progress=progress)
+        request.getfixturevalue("empty_cache")  # of checked jumps; the library keeps to its own entry
+        search(build_graph(library, progress=progress), progress=progress)
+
+
+def test_jumps_are_checked_once_for_any_strictness_but_again_for_a_trim(dancer, graph):
+    again = build_graph(load_library([dancer]), progress=cancel_at("Comparing poses", 1))
+    assert np.array_equal(again.jumps.cost, graph.jumps.cost)
+    assert len(build_graph(graph.library, 0.1, cancel_at("Comparing poses", 1)).jumps) > len(graph.jumps)
+    with pytest.raises(Cancelled):
+        build_graph(load_library([dancer], trim_start=1.23), progress=cancel_at("Comparing poses", 1))
 
 
 def test_a_song_is_listened_to_once(empty_cache, monkeypatch):

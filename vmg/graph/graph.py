@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from ..defaults import MIN_SHOT, STRICTNESS
 from ..errors import UserError
 from ..library.library import Library
-from ..parallel import in_order, patiently
 from ..progress import Progress, silent
-from .candidates import LONG, POSE_SCALE, candidates
+from .candidates import POSE_SCALE
+from .checks import checks
 from .jumps import NO_JUMPS, Jumps, Reach, reach
 from .links import Linker
-from .verify import Mismatch, Verifier
+from .verify import Verifier
 
 _SHORTEST, _LONGEST = 0.32, 0.64  # seconds that a transition takes
-_PAIRS_PER_SECOND, _FEWEST_PAIRS = 6, 250
-_PAIRS_LATER = 2  # for each second beyond `LONG`, since long footage has closer matches
 _DRIFT = 0.012  # picture heights in a second, by which a moving camera shows
 _SAME_JUMP = 0.4  # seconds, at both ends, within which a ban on one jump covers another
 _LENIENCE, _LAST_RESORT = 1.4, 2.5  # the hardest jumps that are admitted, and that are kept at all, in tolerances
@@ -104,20 +102,9 @@ def build_graph(library: Library, strictness: float = STRICTNESS, progress: Prog
     for clip in library.clips:
         clip.scan.entry.restore(progress)
     shortest, longest = (max(round(time * library.fps / 2), 2) for time in (_SHORTEST, _LONGEST))
-    seconds = len(library) / library.fps
-    limit = max(round(_PAIRS_PER_SECOND * min(seconds, LONG) + _PAIRS_LATER * max(seconds - LONG, 0)), _FEWEST_PAIRS)
-    pairs, distances = candidates(library, shortest + 1, limit, progress)
-    order = np.lexsort((pairs[:, 1], pairs[:, 0] // 100))  # keeps the thumbnails in use few
-    pairs, distances = pairs[order], distances[order]
-
-    verify = Verifier(library)
-    natural = patiently(verify.natural, partial(progress, "Checking jumps", 0, len(pairs)))
-    batches = [pairs[start : start + 16].tolist() for start in range(0, len(pairs), 16)]
-    mismatches: list[Mismatch] = []
-    for found in in_order(partial(lambda batch: [verify(*pair) for pair in batch], batch) for batch in batches):
-        mismatches += found
-        progress("Checking jumps", len(mismatches), len(pairs))
-    costs = np.hypot([mismatch.cost(natural) for mismatch in mismatches], distances / POSE_SCALE)
+    found = checks(library, shortest + 1, progress)
+    pairs, mismatches, natural = found.pairs, found.mismatches, found.natural
+    costs = np.hypot([mismatch.cost(natural) for mismatch in mismatches], found.distances / POSE_SCALE)
 
     room = np.minimum(pairs - library.shot_start[pairs], library.shot_stop[pairs] - 1 - pairs).min(axis=1)
     wanted = np.interp(costs, (0.3, 0.9), (shortest, longest)).round().astype(int)

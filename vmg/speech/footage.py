@@ -9,11 +9,11 @@ from ..actions.tags import source_times
 from ..library.clip import Clip
 from ..library.digests import remembered_digest
 from ..library.library import Library
+from ..library.stored import stored
 from ..media.audio import Sound, sound_of
 from ..media.video import Video
 from ..progress import Progress
 from .prosody import Prosody, prosody
-from .stored import stored
 from .words import Transcriber, Word
 
 

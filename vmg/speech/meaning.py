@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..actions.meaning import Encoder
+from ..library.stored import stored
 from ..progress import Progress, counted
-from .stored import stored
 from .words import Word
 
 _AROUND, _STEP = 1.2, 0.5  # seconds of words on each side of a moment, and from one moment to the next

@@ -13,11 +13,11 @@ from scipy.ndimage import uniform_filter1d
 
 from ..hearing.runs import runs
 from ..hearing.spectrum import mono_blocks
+from ..library.stored import stored
 from ..media.audio import Sound
 from ..metrics.networks import Provider
 from ..progress import Progress, silent
 from .prosody import FPS, RATE, Prosody
-from .stored import stored
 
 if TYPE_CHECKING:
     from .whisper import Whisper

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from ..errors import UserError
 from . import skeleton as s
@@ -77,7 +77,8 @@ def _person(person: Mapping[str, Any]) -> np.ndarray:
         bases = np.array([hand[np.isfinite(hand[:, 0]).argmax()] for hand in hands])
         apart = np.nan_to_num(np.linalg.norm(bases[:, None] - pose[list(s.WRISTS)], axis=-1), nan=1e9)
         reach = np.nan_to_num(np.linalg.norm(pose[list(s.WRISTS)] - pose[list(s.SHOULDERS)], axis=-1))
-        for hand, side in zip(*linear_sum_assignment(apart), strict=True):  # their names are not to be trusted
+        pairs = scipy.optimize.linear_sum_assignment(apart)  # their names are not to be trusted
+        for hand, side in zip(*pairs, strict=True):
             if apart[hand, side] < reach[side]:
                 pose[list(s.HANDS[side][1:])] = hands[hand][_FINGERS]
     return pose[: s.COUNT]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+import scipy
 from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
-from scipy.optimize import linear_sum_assignment
 
 from . import skeleton as s
 
@@ -50,7 +50,8 @@ def linked(people: Sequence[np.ndarray], frames: np.ndarray, fps: float) -> list
         steps = np.linalg.norm(group[:, None] - expected, axis=-1)
         sizes = np.linalg.norm(np.nanmax(group, axis=1) - np.nanmin(group, axis=1), axis=-1)
         apart = (np.nansum(steps, axis=-1) + 1e-3) / (np.isfinite(steps).sum(-1) + 1e-6) / (sizes[:, None] + 1e-6)
-        known = {new: old for new, old in zip(*linear_sum_assignment(apart), strict=True) if apart[new, old] < 0.3}
+        pairs = scipy.optimize.linear_sum_assignment(apart)  # slow to import, so left to SciPy's lazy loading
+        known = {new: old for new, old in zip(*pairs, strict=True) if apart[new, old] < 0.3}
         for index, pose in enumerate(group):
             if index in known:
                 present[known[index]][row] = pose

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..library.cache import cached
+from .cache import cached
 
 _VERSION = 1
 
