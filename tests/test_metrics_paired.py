@@ -183,4 +183,3 @@ def test_fvd_refuses_too_few_clips(no_models):
 def test_a_missing_model_costs_only_its_own_score(no_models):
     scores = scored(noise(0), noise(1), "psnr", "lpips")
     assert list(scores.numbers) == ["psnr"] and f"{VGG} is missing" in scores.unavailable["lpips"]
-    assert "lpips: unavailable" in scores.describe()

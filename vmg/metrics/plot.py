@@ -6,14 +6,14 @@ import numpy as np
 from .pixels import MAX_PSNR
 from .scores import Scores
 
-_WIDTH, _HEIGHT = 1200, 170
+_WIDTH, _HEIGHT = 640, 130
 _LEFT, _TOP, _RIGHT, _BOTTOM = 72, 28, _WIDTH - 20, _HEIGHT - 24
 _BACKGROUND, _AXES, _CURVE = (32, 32, 32), (170, 170, 170), (235, 235, 235)
 SHADES = {"hidden seam": (30, 100, 160), "visible seam": (190, 90, 20), "transition": (85, 85, 85)}
 
 
 def plot(scores: Scores) -> np.ndarray:
-    """[H, 1200, 3] RGB bytes, with one panel for each per-frame score."""
+    """[H, 640, 3] RGB bytes, with one panel for each per-frame score."""
     series = scores.per_frame or {"no per-frame scores": np.full(scores.frames, np.nan)}
     return np.concatenate([_panel(scores, name, values) for name, values in series.items()])
 

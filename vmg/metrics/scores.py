@@ -38,7 +38,3 @@ class Scores:
         }
         lines = (f'  "{key}": {json.dumps(value, allow_nan=False)}' for key, value in content.items())
         return "{\n" + ",\n".join(lines) + "\n}"
-
-    def describe(self) -> str:
-        given = [f"{name}: {value:.4g}" for name, value in self.numbers.items()]
-        return "\n".join(given + [f"{name}: unavailable. {reason}" for name, reason in self.unavailable.items()])
