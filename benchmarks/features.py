@@ -1,8 +1,7 @@
 """Every feature that needs no large model, through the command and through its node, on a small and a large clip.
 
-A cold run finds nothing of its own in the cache. Nodes are timed with a new seed, sound or question.
- Each is also given as a multiple
-of the time that FFmpeg takes to re-encode as many frames as the job writes or reads.
+A cold run finds nothing of its own in the cache. Nodes are timed with a new seed, sound or question. Each time is also
+given as a multiple of the time that FFmpeg takes to re-encode as many frames as the job writes or reads.
 """
 
 import os
@@ -18,7 +17,7 @@ from pathlib import Path
 from tests.host import Host, running, workflow
 from vmg.client import Workflow
 
-from .shared import data, sample, timed
+from .shared import data, ffmpeg, sample, timed
 
 SECONDS = 8
 
@@ -54,7 +53,7 @@ def features(clip: Path, short: Path, speech: Path, song: Path, output: Path, ta
     yield Feature(
         "Actions", [*make, "--actions", "A"], search("action-to-motion", "NameActions.names=", "ActionRule.actions=A")
     )
-    words = "moves the hands"
+    words = "moves the hands for 4 s"
     yield Feature("Text", [*make, "--text", words], search("text-to-motion", f"TextRule.text={words}"))
     heard = f"LoadAudio.audio={speech.name}"
     yield Feature("Speech", [*make, "--speech", speech, "--no-lipsync"], search("speech-to-gesture", heard), cold=True)
@@ -91,15 +90,11 @@ def on_host(host: Host, nodes: Workflow) -> float:
             inputs["seed"] += 1
         if "question" in inputs:
             inputs["question"] = "Which hand moves more?"
-        if "engine" in inputs and "person" in inputs:
-            inputs["audio"] = ["trimmed", 0]
-    trim = {"audio": ["audio", 0], "start_index": 0.1, "duration": SECONDS}
-    more = {"trimmed": {"class_type": "TrimAudioDuration", "inputs": trim}} if "lips" in nodes else {}
-    return timed(partial(host.run, nodes | more))[0]
-
-
-def ffmpeg(*arguments: object) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
+    if "lips" in nodes:  # it has no seed
+        trim = {"audio": ["audio", 0], "start_index": 0.1, "duration": SECONDS}
+        nodes["trimmed"] = {"class_type": "TrimAudioDuration", "inputs": trim}
+        nodes["lips"]["inputs"]["audio"] = ["trimmed", 0]
+    return timed(partial(host.run, nodes))[0]
 
 
 def main() -> None:

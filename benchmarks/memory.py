@@ -1,12 +1,13 @@
-"""The peak memory of `vmg make` at 1080p, for a short song and a long one. Linux and macOS only."""
+"""The peak memory of `vmg make` and `vmg lipsync` at 1080p, for a short result and a long one. Not on Windows."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from .shared import data, songs
+from .shared import data, ffmpeg, songs
 
 
 def peak(*arguments: object) -> float:
@@ -17,15 +18,31 @@ def peak(*arguments: object) -> float:
     return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
+def looped(source: Path, seconds: float, output: Path, *options: object) -> Path:
+    ffmpeg("-stream_loop", -1, "-i", source, "-t", seconds, *options, output)
+    return output
+
+
+def dancing(footage: Path, seconds: float, folder: Path) -> float:
+    song = looped(songs()[-1], seconds, folder / "song.wav", "-ar", 48000)
+    return peak("make", footage, "--music", song, "-o", folder / "out.mp4")
+
+
+def talking(footage: Path, seconds: float, folder: Path) -> float:
+    """The video is new, so its analysis counts too."""
+    speech = looped(data("speech/librispeech-3436.ogg"), seconds, folder / "speech.wav")
+    return peak("lipsync", looped(footage, seconds, folder / "in.mp4", "-c", "copy"), speech, "-o", folder / "out.mp4")
+
+
+def growth(job: Callable[[Path, float, Path], float], long: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:  # the first run fills the caches, so that the others start alike
+        _, low, high = (job(data("footage/talker-seated.mp4"), seconds, Path(folder)) for seconds in (5, 20, long))
+    print(f"{job.__name__}: {low:.0f} MB for 20 s, and {high:.0f} MB for {long} s: {high / low - 1:+.0%}")
+
+
 def main() -> None:
-    footage = data("footage/talker-seated.mp4")
-    with tempfile.TemporaryDirectory() as folder:
-        song, output, peaks = Path(folder, "song.wav"), Path(folder, "out.mp4"), []
-        for seconds in (2, 20, 240):  # the first run fills the caches, so that the others start alike
-            cut = ["-stream_loop", "-1", "-i", str(songs()[-1]), "-t", str(seconds), "-ar", "48000", str(song)]
-            subprocess.run(["ffmpeg", "-v", "error", "-y", *cut], check=True)
-            peaks.append(peak("make", footage, "--music", song, "-o", output))
-    print(f"20 s: {peaks[1]:.0f} MB; 4 minutes: {peaks[2]:.0f} MB: {peaks[2] / peaks[1] - 1:+.0%}")
+    growth(dancing, 240)
+    growth(talking, 120)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """A new song on analysed footage in a running ComfyUI, beside FFmpeg's re-encode of as many frames."""
 
 import shutil
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from tests.host import Host, running, workflow
 from vmg.media.video import probe
 
-from .shared import data, sample, songs, timed
+from .shared import data, ffmpeg, sample, songs, timed
 
 
 def dance(host: Host, footage: Path, song: Path, seconds: float) -> int:
@@ -30,9 +29,8 @@ def main() -> None:
             dance(host, footage, warm_up, 4)
             for song in played:
                 ours, count = timed(partial(dance, host, footage, song, seconds))
-                encode = ["-an", "-frames:v", str(count), "-c:v", "libx264", "-crf", "18", f"{name}/again.mp4"]
-                command = ["ffmpeg", "-v", "error", "-y", "-stream_loop", "-1", "-i", str(footage), *encode]
-                theirs, _ = timed(partial(subprocess.run, command, check=True))
+                encode = "-an", "-frames:v", count, "-c:v", "libx264", "-crf", 18, f"{name}/again.mp4"
+                theirs, _ = timed(partial(ffmpeg, "-stream_loop", -1, "-i", footage, *encode))
                 job = f"{footage.name}, {song.stem}, {count} frames"
                 print(f"{job}: {ours:.1f} s, FFmpeg {theirs:.1f} s: {ours / theirs:.2f}×")
 

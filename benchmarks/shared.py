@@ -1,6 +1,7 @@
 """The benchmarks' material, and their stopwatch."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -25,6 +26,10 @@ def sample(name: str) -> Path:
 
 def songs() -> list[Path]:
     return sorted(data("music").glob("*.ogg"))
+
+
+def ffmpeg(*arguments: object) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
 
 
 def timed(action: Callable[[], T], runs: int = 1) -> tuple[float, T]:
