@@ -29,7 +29,7 @@ export class GraphView extends View {
     let [drawn, chosen] = [[], jumps[0]];
     const choose = (jump) => {
       chosen = jump;
-      const captions = [`From ${this.place(...jump.ends[0])}`, `to ${this.place(...jump.ends[1])} · cost ${jump.cost}`];
+      const captions = [`Cost ${jump.cost}: from ${this.place(...jump.ends[0])}`, `to ${this.place(...jump.ends[1])}`];
       stills.forEach((still, end) => still.show(this.picture(...jump.ends[end]), captions[end]));
     };
     const track = new Track(reel.duration, {
@@ -38,6 +38,7 @@ export class GraphView extends View {
         reel.strips(pen, track, ARCS, FILM);
         reel.blocks(pen, track, ground, outside(this.data.in_play, clips), ARCS, FILM, 0.78);
         reel.blocks(pen, track, good, this.data.in_play, ARCS + FILM - 3, 3);
+        reel.names(pen, track, ARCS);
         reel.rulers(pen, track, 2 * ARCS + FILM);
         const inSight = jumps.filter(({ from, to }) => track.inSight(from, from) || track.inSight(to, to));
         drawn = inSight.slice(0, MOST_ARCS);

@@ -1,7 +1,7 @@
 // Load Video Library: uploads, the tracked skeleton, where it was lost, and who is followed.
 
 import { button, fill, h, Still } from "./dom.js";
-import { call, setWidget, watch, widget } from "./host.js";
+import { call, isSettable, setWidget, watch, widget } from "./host.js";
 import { legend, Reel, RULER, Track, within } from "./track.js";
 import { upload } from "./upload.js";
 import { View } from "./view.js";
@@ -52,7 +52,8 @@ export class LibraryView extends View {
       const { values } = widget(this.node, "footage").options;
       if (!values.includes(name)) values.push(name);
       setWidget(this.node, "footage", name);
-      setWidget(this.node, "person", 0);
+      if (isSettable(this.node, "person")) setWidget(this.node, "person", 0);
+      this.clear(`${name} is uploaded. Press Analyse to check the tracking, or Run.`);
     } finally {
       this.#uploading = false;
       row.remove();
@@ -79,6 +80,7 @@ export class LibraryView extends View {
           reel.blocks(pen, track, colour, spans, FILM, BAR);
         }
         reel.blocks(pen, track, warn, cuts.map(([clip, time]) => [clip, time, time]), 0, FILM + BAR);
+        reel.names(pen, track, 0);
         reel.rulers(pen, track, FILM + BAR);
       },
       mark: (pen) => track.block(pen, track.colours.accent, now, now, 0, track.height),

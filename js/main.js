@@ -6,6 +6,7 @@ import { GraphView } from "./graph.js";
 import { afterEachJob, everyNode, history } from "./host.js";
 import { LibraryView } from "./library.js";
 import { ReportView } from "./report.js";
+import { makeWay } from "./room.js";
 import { SegmentsView } from "./segments.js";
 import { TimelineView } from "./timeline.js";
 
@@ -17,11 +18,13 @@ const VIEWS = {
   VMG_ReplaceRange: TimelineView,
 };
 const views = new WeakMap();
+const savedSizes = new WeakMap();
 let past;
 
 const isOurs = (node) => node.comfyClass?.startsWith("VMG_");
 
 function show(node, output) {
+  if (output?.images) node.previewMediaType = "image"; // Nodes 2.0 would expect a video of a node that takes one
   if (!views.has(node) && (output?.text || output?.vmg_table)) views.set(node, new ReportView(node));
   if (output) views.get(node)?.show(output);
 }
@@ -43,6 +46,13 @@ function restore(outputs, replace) {
   showAll(app.nodeOutputs);
 }
 
+function fitOlderWorkflow() {
+  const loaded = [...everyNode()].map(({ node }) => node).filter((node) => savedSizes.has(node));
+  if (!loaded.some((node) => savedSizes.get(node)[1] < views.get(node)?.height)) return;
+  for (const node of loaded) views.get(node)?.makeRoom();
+  for (const node of loaded) makeWay(node, savedSizes.get(node));
+}
+
 app.registerExtension({
   name: "VideoMotionGraphs",
   init() {
@@ -56,8 +66,12 @@ app.registerExtension({
   },
   nodeCreated(node) {
     if (!isOurs(node)) return;
-    const [View, onExecuted] = [VIEWS[node.comfyClass], node.onExecuted];
+    const [View, { onConfigure, onExecuted }] = [VIEWS[node.comfyClass], node];
     if (View) views.set(node, new View(node));
+    node.onConfigure = function (saved) {
+      onConfigure?.call(this, saved);
+      if (saved.size) savedSizes.set(this, [saved.size[0], saved.size[1]]);
+    };
     node.onExecuted = function (output) {
       onExecuted?.call(this, output);
       show(this, output);
@@ -65,6 +79,7 @@ app.registerExtension({
   },
   onNodeOutputsUpdated: showAll,
   afterConfigureGraph() {
+    fitOlderWorkflow();
     past.then((all) => restore(all, false)); // not awaited, so that loading a workflow never waits for the history
   },
 });

@@ -2,7 +2,7 @@
 
 import { clamp, clock, h } from "./dom.js";
 
-const SHARPNESS = 2; // canvas pixels for each of the node's, since the editor may zoom in
+const SHARPEST = 3; // canvas pixels for each of the node's
 const CLOSEST = 2; // seconds across
 const TICKS = [0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1200];
 const KEPT_PICTURES = 200;
@@ -39,6 +39,7 @@ export class Track {
         this.span = clamp(this.span * 1.25 ** Math.sign(event.deltaY), Math.min(CLOSEST, duration), duration);
         this.moveTo(time - ((x - event.deltaX) / this.width) * this.span);
       },
+      pointerenter: () => this.redraw(),
       pointerdown: (event) => {
         grabbed = event.button === 0 ? { ...this.#pointer(event), moved: false } : undefined;
         if (grabbed) this.element.setPointerCapture(event.pointerId);
@@ -99,9 +100,12 @@ export class Track {
         this.colours = Object.fromEntries(COLOURS.map((name) => [name, style.getPropertyValue(`--vmg-${name}`)]));
         this.#theme = this.colours.text ? theme : undefined; // the style sheet may still be loading
       }
-      [canvas.width, canvas.height] = [this.width * SHARPNESS, this.height * SHARPNESS];
+      // Twice the screen's pixels: more would shrink jaggedly, and fewer would blur as the editor zooms in.
+      const zoom = (this.element.getBoundingClientRect().width / this.width) * devicePixelRatio;
+      const sharpness = clamp(2 * zoom, 1, SHARPEST);
+      [canvas.width, canvas.height] = [this.width * sharpness, this.height * sharpness];
       const pen = Object.assign(canvas.getContext("2d"), { font: "11px sans-serif", textBaseline: "middle" });
-      pen.scale(SHARPNESS, SHARPNESS);
+      pen.scale(sharpness, sharpness);
       painter(pen, this);
     });
   }
@@ -185,13 +189,21 @@ export class Reel {
     return [clip, clamp(time - this.starts[clip], 0, this.view.data.clips[clip].seconds)];
   }
 
-  /** Each clip as a strip of pictures, with its name on it if there are several. */
+  /** Each clip as a strip of pictures. */
   strips(pen, track, top, height, options) {
     const { clips, aspect } = this.view.data;
-    clips.forEach(({ name, seconds }, clip) => {
+    clips.forEach(({ seconds }, clip) => {
       const [start, end] = [this.at(clip, 0), this.at(clip, seconds)];
       track.film(pen, start, end, top, height, aspect, (time) => this.view.picture(clip, time - start, options));
-      if (clips.length === 1) return;
+    });
+  }
+
+  /** On the strips, if there are several. */
+  names(pen, track, top) {
+    const { clips } = this.view.data;
+    if (clips.length === 1) return;
+    clips.forEach(({ name, seconds }, clip) => {
+      const [start, end] = [this.at(clip, 0), this.at(clip, seconds)];
       track.block(pen, "black", start, end, top, 14, 0.55);
       track.label(pen, "white", name, start, end, top + 8);
     });

@@ -8,7 +8,7 @@ export class Panel {
 
   /** The panel is the node's last widget, and is neither saved nor queued. */
   constructor(node, width, height) {
-    this.node = node;
+    Object.assign(this, { node, height });
     node.addDOMWidget("vmg_view", "vmg_view", this.root, {
       serialize: false,
       hideOnZoom: false,
@@ -41,11 +41,6 @@ export class View extends Panel {
     const run = this.guarded(() => runUpTo(node));
     fill(this.tools, button(action, "Run the workflow only as far as this node.", run));
     fill(this.root, h("div.row", {}, this.tools, this.extras), this.#message, fill(this.#body, this.#empty));
-    const { onConfigure } = node;
-    node.onConfigure = (...details) => {
-      onConfigure?.apply(node, details);
-      this.makeRoom(); // in a workflow that was saved without the view
-    };
   }
 
   /** The same action, with its failure shown on the node. */
@@ -64,6 +59,13 @@ export class View extends Panel {
     if (!tickets?.length || tickets.join() === this.#tickets.join()) return;
     this.#tickets = tickets;
     this.#open(tickets[0]);
+  }
+
+  /** Words in place of a view that no longer applies. */
+  clear(words) {
+    [this.#tickets, this.ticket, this.root.dataset.ticket] = [[], undefined, ""];
+    fill(this.extras);
+    fill(this.#body, h("div.empty", {}, words));
   }
 
   #open = this.guarded(async (ticket) => {
