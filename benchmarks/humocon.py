@@ -1,5 +1,6 @@
 """Trains the small HuMoCon through its three stages, and asks it about sequences joined from takes it has not seen."""
 
+import argparse
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from vmg.humocon.answer import HuMoCon
 from .motion_questions import split_takes, write_set
 
 _ASKED = 600
+_SETS = {"test": (150, 1), "validation": (100, 2)}  # sequences, and their seed
 
 
 def trained(data: Path, folder: Path) -> Path:
@@ -56,16 +58,21 @@ def evaluate(checkpoint: Path, training: Path, testing: Path) -> None:
     usual = defaultdict(Counter)
     for item in read_questions(training / "questions.jsonl"):
         usual[item.question][item.answer] += 1
-    report("the question's usual answer", questions, lambda q: max(usual[q.question], key=usual[q.question].get))
+    report(
+        "the question's usual answer", questions, lambda q: max([*usual[q.question]] or [""], key=usual[q.question].get)
+    )
     report("untrained path", questions, lambda q: ask(clips[q.clip], q.question).short)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=_SETS, default="test", help="choose settings on validation, never on test")
+    part, takes = parser.parse_args().part, split_takes()
     with tempfile.TemporaryDirectory() as name:
-        folder, (training, testing) = Path(name), split_takes()
-        write_set(folder / "train", training, 1500, seed=0)
-        write_set(folder / "test", testing, 150, seed=1)
-        evaluate(trained(folder / "train", folder), folder / "train", folder / "test")
+        folder = Path(name)
+        write_set(folder / "train", takes["train"], 3000, seed=0, vary=True)
+        write_set(folder / part, takes[part], *_SETS[part])
+        evaluate(trained(folder / "train", folder), folder / "train", folder / part)
 
 
 if __name__ == "__main__":

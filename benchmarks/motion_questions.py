@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from vmg.ask.clip import array_clip
+from vmg.ask.track import resampled
+from vmg.mdm.window import mirrored
+from vmg.tracking import skeleton
 
 from .joined import FPS, Labelled, bandai, joined
 
@@ -42,29 +46,39 @@ _ASKING = {
 Takes = dict[str, list[Labelled]]
 
 
-def split_takes() -> tuple[Takes, Takes]:
-    """A quarter of each label's takes are for testing, before anything is joined."""
-    random, takes, training, testing = np.random.default_rng(0), bandai(), {}, {}
+def split_takes() -> dict[str, Takes]:
+    """Before anything is joined, a sixth of each label's takes go to "validation" and a quarter to "test"."""
+    random, takes = np.random.default_rng(0), bandai()
+    parts: dict[str, Takes] = {"validation": {}, "train": {}, "test": {}}
     for name in LABELS:
         own = [take for take in takes if take.action == name]
-        own = [own[index] for index in random.permutation(len(own))]
-        training[name], testing[name] = own[len(own) // 4 :], own[: len(own) // 4]
-    return training, testing
+        shares = np.split(random.permutation(len(own)), [round(len(own) / 6), len(own) - round(len(own) / 4)])
+        for part, share in zip(parts.values(), shares, strict=True):
+            part[name] = [own[index] for index in share]
+    return parts
 
 
-def write_set(folder: Path, takes: Takes, count: int, seed: int) -> None:
-    """A HumanML3D-style folder of captioned sequences, with `questions.jsonl`. Each has three or four actions."""
+def write_set(folder: Path, takes: Takes, count: int, seed: int, vary: bool = False) -> None:
+    """A HumanML3D-style folder of captioned sequences, with `questions.jsonl`. Each has three or four actions.
+
+    `vary` is for training: a take is then mirrored half of the time, and given another pace and posture.
+    """
     random, rows = np.random.default_rng(seed), []
     for name in ("new_joint_vecs", "texts"):
         (folder / name).mkdir(parents=True)
     for number in range(count):
         kinds = {LABELS[name].action: name for name in random.permutation(list(LABELS)).tolist()}
         names = random.permutation(list(kinds.values())).tolist()[: random.integers(3, 5)]
-        points = joined([_middle(takes[name][random.integers(len(takes[name]))].points, random) for name in names])[0]
+        parts = [takes[name][random.integers(len(takes[name]))].points for name in names]
+        if vary:
+            names, parts = zip(*(_varied(*take, random) for take in zip(names, parts, strict=True)), strict=True)
+        points, owner = joined([_middle(part, random) for part in parts])
         clip, labels = f"new_joint_vecs/{number:05}.npy", [LABELS[name] for name in names]
         np.save(folder / clip, array_clip(points, fps=FPS).features())
-        caption = ", then ".join(" ".join(filter(None, vars(label).values())) for label in labels)
-        (folder / "texts" / f"{number:05}.txt").write_text(caption)
+        edges = np.searchsorted(owner, range(len(names) + 1)) / FPS
+        captions = (" ".join(filter(None, vars(label).values())) for label in labels)
+        lines = (f"{caption}##{edges[i]:.2f}#{edges[i + 1]:.2f}\n" for i, caption in enumerate(captions))
+        (folder / "texts" / f"{number:05}.txt").write_text("".join(lines))
         rows += [{"clip": clip, **row} for row in questions(labels)]
     (folder / "questions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
@@ -87,3 +101,18 @@ def _middle(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
     length = min(round(random.uniform(2, 4) * FPS), len(points))
     start = round((len(points) - length) * random.uniform(0.25, 0.75))
     return points[start : start + length]
+
+
+def _varied(name: str, points: np.ndarray, random: np.random.Generator) -> tuple[str, np.ndarray]:
+    frames = np.arange(len(points))
+    points = resampled(points, frames, np.arange(0, frames[-1], random.lognormal(0, 0.15)))
+    if random.random() < 0.5:
+        name = "-".join({"left": "right", "right": "left"}.get(word, word) for word in name.split("-"))
+        points = mirrored(points)
+    arms = list(zip(skeleton.SHOULDERS, skeleton.ELBOWS, skeleton.HANDS, strict=True))
+    bends = [([elbow], hand, 0.15) for _, elbow, hand in arms]
+    bends += [([shoulder], (elbow, *hand), 0.12) for shoulder, elbow, hand in arms]
+    for joint, beyond, radians in (*bends, (skeleton.HIPS, range(skeleton.HIPS[0]), 0.07)):
+        centre, turn = points[:, joint].mean(1, keepdims=True), Rotation.from_rotvec(random.normal(0, radians, 3))
+        points[:, beyond] = centre + (points[:, beyond] - centre) @ turn.as_matrix()
+    return name, points

@@ -13,6 +13,7 @@ from vmg.humocon.autoencoder import Autoencoder
 from vmg.humocon.codebook import Codebook
 from vmg.humocon.defaults import PRESETS, WINDOW, Objective, Shape
 from vmg.humocon.encoders import Encoders
+from vmg.humocon.grounding import neighbours
 from vmg.humocon.hyper import HyperNetwork
 from vmg.humocon.motion import MotionDecoder
 from vmg.humocon.packing import packed
@@ -146,9 +147,17 @@ def test_the_hyper_networks_gradient_raises_the_score():
 @pytest.mark.parametrize("frames", [1, 30, 64, 65, 500])
 def test_motion_of_any_length_gets_a_concept_for_each_frame(frames):
     encoders = Encoders(replace(SMALL, codes=512), False)
-    encoders.motion.forward = lambda states: (None, (states[..., 0] * 100).round())
-    motion = np.arange(frames)[:, None].repeat(263, 1) / 100
-    assert encoders.motion_concepts(motion).tolist() == list(range(frames))
+    encoders.motion.detail = lambda states: states
+    encoders.motion.coded = lambda detail: (None, (detail[..., 0] * 100).round())
+    numbers, detail = encoders.motion_concepts(np.arange(frames)[:, None].repeat(263, 1) / 100)
+    assert numbers.tolist() == list(range(frames)) and len(detail) == frames
+
+
+def test_a_caption_is_grounded_with_those_before_and_after_it():
+    spans = np.array([(4, 6), (0, 2), (0, np.inf), (1.8, 4)])  # the third is of the whole clip
+    found = neighbours(spans, np.array([1.0, 3.0, 5.0, 7.0]))
+    during, before, after = ([row.nonzero()[0].tolist() for row in part] for part in found)
+    assert (during, before, after) == ([[1], [3], [0], [2]], [[], [1], [3], []], [[3], [0], [], []])
 
 
 def test_packed_questions_share_their_beginnings_and_see_nothing_else():

@@ -11,7 +11,7 @@ from footage import cut
 from host import workflow
 from test_bvh import human
 from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from vmg.ask.clip import open_clip
 from vmg.cli import main
@@ -23,6 +23,7 @@ from vmg.humocon.fit import train_encoders, train_language
 from vmg.humocon.folders import Recording, recordings
 from vmg.humocon.language import Wording, language_folder
 from vmg.humocon.network import Network, Seen
+from vmg.humocon.packing import packed
 from vmg.humocon.pieces import read_pieces
 from vmg.humocon.pretraining import PretrainingTask
 from vmg.humocon.store import KIND, Stored
@@ -134,6 +135,26 @@ def test_the_packed_loss_is_the_language_models_own(folder):
     torch.testing.assert_close(loss, sum(alone) / 2)
 
 
+@pytest.mark.parametrize("layers", [0, 1])
+@pytest.mark.parametrize("family", ["llama", "gpt2", "qwen2"])
+def test_packing_changes_no_logits_in_a_whole_or_cut_model_of_any_family(tmp_path, family, layers):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 2}
+    config = AutoConfig.for_model(family, vocab_size=11, intermediate_size=64, initializer_range=0.2, **sizes)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    language = Language(layers=layers, translation=16)
+    network = Network(Encoders(PRESETS["small"].shape, False), language, tmp_path, range(11), lora=True).eval()
+    if layers:
+        torch.nn.init.normal_(network.head.words)
+
+    def logits(*exchanges):
+        batch = packed([2], [exchanges])
+        return network.logits(network.embedded(batch["tokens"]), batch["sees"], *batch["targets"].T[:2])
+
+    exchanges = [([4, 5, 6, 7], [8, 1]), ([4, 5, 3], [9, 10, 1])]
+    torch.testing.assert_close(logits(*exchanges), torch.cat([logits(each) for each in exchanges]), atol=1e-3, rtol=0)
+
+
 def test_a_cancelled_stage_resumes_to_the_same_weights(folder, clips, trained):
     def cancel(stage, done, total):
         if (stage, done) == ("Training", 1):
@@ -152,6 +173,8 @@ def test_a_cancelled_stage_resumes_to_the_same_weights(folder, clips, trained):
 def test_wrong_checkpoints_are_explained(folder, clips, encoders, trained, capsys):
     with pytest.raises(UserError, match="holds only HuMoCon's encoders"):
         HuMoCon(encoders)
+    with pytest.raises(UserError, match="has not learnt to speak yet"):
+        HuMoCon(folder / "translation.safetensors")
     assert train("translation", encoders, clips, "--start", encoders) == 1
     assert "would be lost" in capsys.readouterr().err
     stored, odd = Stored.read(trained), folder / "odd.safetensors"
@@ -239,6 +262,21 @@ def test_every_stage_trains_and_answers_on_a_gpu(folder, clips, precision, monke
     assert set(model.answer(seen, "What is it?").split()) <= set(WORDS.split())
 
 
+def test_the_host_answers_with_a_checkpoint_from_motion_video_and_both(host, folder, clips, trained):
+    weights = host.base / "models" / "vmg_humocon"
+    shutil.copytree(folder / "tiny", weights / "tiny")
+    shutil.copy(trained, weights / "taught.safetensors")
+    for name in ("dance.mkv", "pose.bvh"):
+        shutil.copy(clips / name, host.input / f"taught-{name}")
+    cases = [("pose.bvh", "auto", "motion", "still"), ("dance.mkv", "auto", "both", "dancing")]
+    for name, modality, read, answer in cases + [("dance.mkv", way, way, "dancing") for way in ("motion", "video")]:
+        asking = {"file": f"taught-{name}", "question": "What is it?", "model": "none", "person": 0}
+        asking |= {"checkpoint": "taught.safetensors", "modality": modality}
+        shown = host.run({"1": {"class_type": "VMG_HuMoConQA", "inputs": asking}})["1"]
+        ((_, said, evidence, source),) = shown["vmg_table"][0]["rows"]
+        assert (said, source) == (answer, "taught.safetensors") and f"read as {read}" in evidence
+
+
 def test_the_workflows_train_a_model_whose_concepts_are_action_tags(host, clips, short_dance):
     def run(stage, node, *changes):
         changes = [f"TrainHuMoCon{node}.{change}" for change in ("steps=2", "batch_size=2", *changes)]
@@ -249,7 +287,7 @@ def test_the_workflows_train_a_model_whose_concepts_are_action_tags(host, clips,
         run("translation", "Translation", "data=lessons")
     shown = run("encoders", "Encoders", "data=lessons", "preset=small", "actionable=false")
     assert "alignment" in shown and "actionable" not in shown and "Codes in use" in shown
-    assert run("translation", "Translation", "data=lessons").startswith("step 2: answer")
+    assert run("translation", "Translation", "data=lessons").startswith("step 2: grounding")
     assert run("instruction", "Instruction", "data=lessons/questions.jsonl").startswith("step 2: answer")
     write(host.input, {"outside.jsonl": {"clip": str(clips / "pose.bvh"), "question": "What?", "answer": "still"}})
     with pytest.raises(UserError, match="input folder"):

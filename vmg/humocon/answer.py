@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import cast
 
 import torch
-from transformers import GenerationConfig
 
 from ..ask.clip import KEY_FRAMES, MotionClip
 from ..errors import UserError
@@ -19,7 +18,6 @@ from .store import Stored
 
 _LONG = float(KEY_FRAMES)  # seconds, beyond which key frames are over a second apart
 _WELL_SEEN = 0.85  # of the landmarks over the clip; legs out of view leave 0.76
-_MOST = 200  # tokens in an answer
 
 
 def choose(possible: Collection[str], seconds: float, reliable: bool) -> str:
@@ -40,6 +38,8 @@ class HuMoCon:
         self._name, self._key = path.name, f"HuMoCon {path.absolute()} {file_state(path)}"
         stored = _described(path, self._key)
         folder = language_folder(stored.language.model, path, progress)
+        if stored.language.layers and not stored.description["words"]:
+            raise UserError(f"{path.name} has not learnt to speak yet. Run its instruction stage first.")
         self._wording = _wording(folder, stored.language)
         self.modalities: list[str] = stored.description["modalities"]  # those that it was taught to read
 
@@ -56,9 +56,11 @@ class HuMoCon:
         kept = _kept(self._key, clip.key, modality)
         if not kept:
             chosen, encoders = self._modality(clip, modality, progress), self._network.encoders
-            motion = None if chosen == "video" else encoders.motion_concepts(clip.features(progress), progress)
+            motion, detail = None, None
+            if chosen != "video":
+                motion, detail = encoders.motion_concepts(clip.features(progress), progress)
             video = None if chosen == "motion" else encoders.video_concepts(clip, progress)
-            kept.append(Seen(motion, video, clip.duration))
+            kept.append(Seen(motion, video, clip.duration, detail if self._network.language.detail else None))
         return kept[0]
 
     def _modality(self, clip: MotionClip, wanted: str, progress: Progress) -> str:
@@ -77,20 +79,9 @@ class HuMoCon:
 
     @torch.no_grad()
     def answer(self, seen: Seen, question: str, progress: Progress = silent) -> str:
-        """The likeliest token at each step, so the same question always gets the same answer."""
         network, wording = self._network, self._wording
         inputs = torch.cat([network.prefix(wording.opening, seen), network.embedded(wording.prompt(question))])
-
-        def tick(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            progress("Answering", tokens.shape[1], _MOST)
-            return scores
-
-        network.speaker.generation_config = GenerationConfig(
-            max_new_tokens=_MOST, eos_token_id=wording.end, pad_token_id=wording.end
-        )
-        everything = torch.ones(1, len(inputs), dtype=torch.long, device=inputs.device)
-        said = network.speaker.generate(inputs_embeds=inputs[None], attention_mask=everything, logits_processor=[tick])
-        return wording.text(said[0].tolist())
+        return wording.text(network.continued(inputs, wording.end, progress))
 
 
 _wording = lru_cache(2)(Wording)

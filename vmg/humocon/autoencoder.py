@@ -71,9 +71,12 @@ class _VideoBranch(_Branch):
 
 
 class Autoencoder(nn.Module):
+    pace: torch.Tensor  # the usual size of each number's change from one frame to the next
+
     def __init__(self, shape: Shape, video: bool, objective: Objective) -> None:
         super().__init__()
         self.objective, self.encoders = objective, Encoders(shape, video)
+        self.register_buffer("pace", torch.ones(FEATURES))
         self.motion = _MotionBranch(shape, objective)
         self.video = _VideoBranch(shape, objective) if video else None
         if video and objective.alignment:
@@ -88,7 +91,7 @@ class Autoencoder(nn.Module):
         """
         motion, video = self.encoders.motion, self.encoders.video
         states = motion.states(batch["motion"])
-        states, velocity = states[:, :-1], states.diff(dim=1)
+        states, velocity = states[:, :-1], states.diff(dim=1) / self.pace
         moved = motion(states)
         losses = {f"motion {n}": loss for n, loss in self.motion(motion.book, moved, states, states, velocity).items()}
         if video and self.video:

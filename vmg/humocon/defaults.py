@@ -41,6 +41,8 @@ class Language:
     model: str = "SmolLM2-1.7B-Instruct"  # in the manifest, or a folder's name
     layers: int = 0  # how many of its first layers are kept; 0 for all
     rank: int = 8
+    emphasis: float = 1.0  # the size of a clip's tokens, over that of words
+    detail: bool = False  # whether a motion token has the encoder's unquantised features as well as its codes
     translation: int = 2048  # the width of the translation layers
     context: int = 0  # layers among them that let a token see its neighbours in time
     frames: int = 4  # of motion in one token
@@ -76,12 +78,12 @@ PRESETS = {
         },
     ),
     "small": Preset(
-        Shape(128, 64, 2, 4, 32, 64, 80, 16, 64, 2, 4, 48, 1, 4, 256, 64, 8, 128),
-        Language("SmolLM2-135M-Instruct", layers=3, translation=128, context=2, frames=16),
+        Shape(128, 64, 2, 4, 64, 64, 80, 16, 64, 2, 4, 48, 1, 4, 256, 64, 24, 96),
+        Language("SmolLM2-135M-Instruct", layers=1, emphasis=16, detail=True, translation=128, context=2, frames=16),
         {
             "encoders": Settings(600, 12, 3e-3),
-            "translation": Settings(300, 12, 5e-3),
-            "instruction": Settings(800, 6, 3e-3),
+            "translation": Settings(1500, 16, 1e-2, validation=0.03, validation_batches=4),
+            "instruction": Settings(1000, 6, 5e-3, validation=0.03, validation_batches=4),
             "format": Settings(100, 6, 1e-3, report_every=50),
         },
     ),

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.functional import layer_norm
 
 from ..ask.clip import MotionClip
 from ..progress import Progress, counted, silent
@@ -23,15 +24,21 @@ class Encoders(nn.Module):
         self.video = VideoEncoder(shape) if video else None
 
     @torch.no_grad()
-    def motion_concepts(self, motion: np.ndarray, progress: Progress = silent) -> torch.Tensor:
-        """[T] for [T, 263] of any length. Windows overlap, and each frame is taken from the one centred nearest."""
+    def motion_concepts(self, motion: np.ndarray, progress: Progress = silent) -> tuple[torch.Tensor, torch.Tensor]:
+        """The numbers, [T], and their detail, [T, width], for [T, 263] of any length.
+
+        Windows overlap, and each frame is taken from the one centred nearest.
+        """
         states = self.motion.states(torch.tensor(motion, dtype=torch.float32, device=self.motion.mean.device))
         spare, frames = max(len(states) - WINDOW, 0), torch.arange(len(states))
         starts = torch.linspace(0, spare, -(-spare // (WINDOW * 3 // 4)) + 1).round().long()
         groups = (starts[:, None] + torch.arange(WINDOW)).clamp(max=len(states) - 1).split(_AT_ONCE)
-        numbers = [self.motion(states[rows])[1] for rows in counted(groups, "Finding concepts", len(groups), progress)]
+        found = [
+            self.motion.detail(states[rows]) for rows in counted(groups, "Finding concepts", len(groups), progress)
+        ]
         nearest = torch.bucketize(frames, (starts[1:] + starts[:-1] + WINDOW) // 2)
-        return torch.cat(numbers).cpu()[nearest, frames - starts[nearest]].short()
+        detail = torch.cat(found)[nearest, frames - starts[nearest]]
+        return self.motion.coded(detail)[1].cpu().short(), layer_norm(detail, detail.shape[1:]).cpu().half()
 
     @torch.no_grad()
     def video_concepts(self, clip: MotionClip, progress: Progress = silent) -> torch.Tensor:

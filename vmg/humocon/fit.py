@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from .. import assets
@@ -18,13 +19,14 @@ from ..training.trainer import split, train
 from .defaults import PRESETS, Objective, Shape
 from .findings import Findings, findings
 from .folders import Notes, recordings
+from .grounding import Captioned, GroundingTask
 from .language import Wording, language_folder
 from .lessons import encoded
 from .network import Network
 from .pieces import read_pieces
 from .pretraining import PretrainingTask
 from .store import KIND, VERSION, Stored
-from .texts import read_texts
+from .texts import read_texts, whole_clips
 from .tuning import Lesson, TuningTask
 
 _VIT = "vit-base-patch16-224.safetensors"
@@ -85,14 +87,21 @@ def train_language(
     folder = language_folder(language.model, output, progress)
     wording = Wording(folder, language)
     device = "cuda" if torch.cuda.is_available() and not settings.cpu else "cpu"
-    seen, data = encoded(start.encoders().to(device), list(texts), track, note, progress)
-    lessons = [
-        Lesson(found, [(wording.prompt(question), wording.answer(answer)) for question, answer in texts[clip]])
-        for clip, found in counted(seen.items(), "Reading the texts", len(seen), progress)
-    ]
+    grounding, spans = translating and bool(language.layers), whole_clips(texts)
+    clips = list(spans if grounding else texts)
+    seen, data = encoded(start.encoders().to(device), clips, track, language.detail, note, progress)
+    lessons, captioned = [], []
+    for clip, found in counted(seen.items(), "Reading the texts", len(seen), progress):
+        if grounding:
+            captions = [wording.answer(text)[:-1] or [wording.end] for *_, text in spans[clip]]
+            captioned.append(Captioned(found, np.array([span[:2] for span in spans[clip]]), captions))
+        else:
+            lessons.append(
+                Lesson(found, [(wording.prompt(asked), wording.answer(told)) for asked, told in texts[clip]])
+            )
     said = {word for lesson in lessons for _, answer in lesson.exchanges for word in answer}
     words = sorted(said) if language.layers else []
-    taught = {lesson.seen.modality for lesson in lessons} | {*before.get("modalities", ())}
+    taught = {found.modality for found in seen.values()} | {*before.get("modalities", ())}
     description = {
         "version": VERSION,
         **{name: before[name] for name in ("preset", "shape", "video")},
@@ -102,12 +111,12 @@ def train_language(
     }
     identity = {
         "stage": stage,
-        "data": hashlib.sha256(repr((data, [*texts.values()])).encode()).hexdigest(),
+        "data": hashlib.sha256(repr((data, texts)).encode()).hexdigest(),
         "start": digest(start.path, progress),
     }
     networks: list[Network] = []
 
-    def build() -> TuningTask:
+    def build() -> TuningTask | GroundingTask:
         begin = Stored.read(start.path)  # again, since tensors that a host made in inference mode cannot be trained
         if fresh:
             network = Network(begin.encoders(), language, folder, words, lora=False)
@@ -118,6 +127,9 @@ def train_language(
         # A language model that is cut short is too weak to teach the translation layers all that it will need.
         network.translations.requires_grad_(translating or bool(language.layers))
         networks.append(network)
+        if grounding:
+            network.requires_grad_(False).translations.requires_grad_(True)
+            return GroundingTask(network, captioned, description | identity)
         return TuningTask(network, wording.opening, lessons, description | identity)
 
     result = train(build, output, settings, progress, on_report)

@@ -4,14 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from .. import limits
 from ..ask.clip import MOTION_SUFFIXES
 from ..errors import UserError
 from ..library.folders import is_video
+from ..mocap.humanml import read_array
 
 Notes = Callable[[str], None]
 """Told what is left out, and why."""
 
 _MOTION_FOLDERS = ("new_joint_vecs", "new_joints")
+_MOST = 500_000_000  # bytes in a file of captions, such as VATEX's
 
 
 @dataclass(frozen=True)
@@ -65,11 +70,15 @@ def caption_file(recording: Recording) -> Path:
     return file.with_suffix(".txt")
 
 
+def stored_features(file: Path) -> np.ndarray | None:
+    """HumanML3D's [T, 263], if that is what the file holds. This is several times quicker than opening it as a clip."""
+    values = read_array(file) if file.suffix.lower() == ".npy" else None
+    return values if values is not None and values.ndim == 2 else None
+
+
 def read_text(file: Path) -> str:
     try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
+        return limits.read_text(file, _MOST)
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}. Check its name.") from error
 

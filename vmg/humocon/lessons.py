@@ -18,25 +18,27 @@ from ..library.scan import VERSION as TRACKER
 from ..mocap.humanml import FPS
 from ..progress import Progress, counted, silent
 from .encoders import Encoders
-from .folders import Notes, Recording
+from .folders import Notes, Recording, stored_features
 from .network import Seen
 from .store import VERSION
 
 
 def encoded(
-    encoders: Encoders, clips: Sequence[Recording], track: bool, note: Notes, progress: Progress = silent
+    encoders: Encoders, clips: Sequence[Recording], track: bool, detail: bool, note: Notes, progress: Progress = silent
 ) -> tuple[dict[Recording, Seen], str]:
     """The usable clips, and a key that changes with them and the encoders. With `track`, videos give motion too."""
     states = [(clip, [file_state(file) for file in (clip.motion, clip.video) if file]) for clip in clips]
     weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in encoders.state_dict().items()})
-    key = hashlib.sha256(repr((states, track, TRACKER, VERSION)).encode() + weights).hexdigest()[:32]
+    key = hashlib.sha256(repr((states, track, detail, TRACKER, VERSION)).encode() + weights).hexdigest()[:32]
 
     def write(archive: zipfile.ZipFile) -> None:
         tensors, faults = {}, []
         for index, clip in enumerate(counted(clips, "Encoding the clips", len(clips), progress)):
             try:
                 parts = _concepts(encoders, clip, track, progress if clip.video else silent)
-                tensors |= {f"{index} {name}": part.clone() for name, part in parts.items()}
+                tensors |= {
+                    f"{index} {name}": part.clone() for name, part in parts.items() if detail or name != "detail"
+                }
             except UserError as error:
                 faults.append(str(error))
         archive.writestr("concepts", safetensors.torch.save(tensors))
@@ -52,7 +54,9 @@ def encoded(
     for fault in faults:
         note(f"Left out: {fault}")
     seen = {
-        clip: Seen(found.get(f"{i} motion"), found.get(f"{i} video"), float(found[f"{i} seconds"]))
+        clip: Seen(
+            found.get(f"{i} motion"), found.get(f"{i} video"), float(found[f"{i} seconds"]), found.get(f"{i} detail")
+        )
         for i, clip in enumerate(clips)
         if f"{i} seconds" in found
     }
@@ -62,7 +66,9 @@ def encoded(
 def _concepts(encoders: Encoders, clip: Recording, track: bool, progress: Progress) -> dict[str, torch.Tensor]:
     parts, motion = {}, None
     if clip.motion:
-        motion = open_clip(clip.motion).features()[round(clip.start * FPS) : clip.end and round(clip.end * FPS)]
+        motion = stored_features(clip.motion)
+        motion = open_clip(clip.motion).features() if motion is None else motion
+        motion = motion[round(clip.start * FPS) : clip.end and round(clip.end * FPS)]
         if not len(motion):
             raise UserError(f"A caption of {clip.motion.name} is for times outside it. Correct them.")
         parts["seconds"] = torch.tensor(len(motion) / FPS)
@@ -73,4 +79,6 @@ def _concepts(encoders: Encoders, clip: Recording, track: bool, progress: Progre
             parts["video"] = encoders.video_concepts(footage, progress)
         if motion is None and (not encoders.video or (track and footage.track(progress))):
             motion = footage.features(progress)
-    return parts if motion is None else parts | {"motion": encoders.motion_concepts(motion, progress)}
+    if motion is not None:
+        parts["motion"], parts["detail"] = encoders.motion_concepts(motion, progress)
+    return parts

@@ -1,6 +1,6 @@
 """The whole of HuMoCon: encoders, translation layers, and a language model with LoRA."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,16 @@ import torch
 from peft import LoraConfig, get_peft_model
 from torch import nn
 from torch.nn.functional import linear
+from transformers import GenerationConfig
 
+from ..progress import Progress, silent
 from .defaults import Language
 from .encoders import Encoders
+from .head import Head
 from .language import load_language_model
 from .translation import Translation, token_count
+
+_MOST = 200  # tokens in an answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,7 @@ class Seen:
     motion: torch.Tensor | None  # [frames]
     video: torch.Tensor | None  # [key frames, rows, columns]
     seconds: float
+    detail: torch.Tensor | None = None  # [frames, width] of the motion, for a model that reads it
 
     @property
     def modality(self) -> str:
@@ -42,12 +48,12 @@ class Network(nn.Module):
         if lora:
             get_peft_model(self.speaker, LoraConfig(r=language.rank, lora_alpha=16, target_modules="all-linear"))
         table, shape = self.speaker.get_input_embeddings().weight, encoders.shape
-        self._size = float(table[:2000].float().std())  # of a word's entries, which a clip's tokens should share
-        codes = {"motion": shape.motion_code} | ({"video": shape.video_width} if encoders.video else {})
-        self.translations = nn.ModuleDict({n: Translation(code, table.shape[1], language) for n, code in codes.items()})
-        self.head = nn.Parameter(torch.zeros(len(words), table.shape[1])) if language.layers else None
-        if language.layers:
-            self.speaker.set_output_embeddings(_Widened(self.logits, self.words, len(table)))
+        self._size = language.emphasis * float(table[:2000].float().std())
+        width, detail = table.shape[1], shape.motion_width if language.detail else 0
+        self.translations = nn.ModuleDict({"motion": Translation(shape.motion_code, width, language, detail)})
+        if encoders.video:
+            self.translations["video"] = Translation(shape.video_width, width, language)
+        self.head = Head(width, len(words)) if language.layers else None
 
     def own_state(self) -> dict[str, torch.Tensor]:
         """All but the pretrained language model."""
@@ -57,31 +63,50 @@ class Network(nn.Module):
         table = self.speaker.get_input_embeddings()
         return table(torch.as_tensor(tokens, dtype=torch.long, device=table.weight.device))
 
+    def translated(self, seen: Seen) -> Iterator[torch.Tensor]:
+        """[times, tokens, width] for each modality that the clip has."""
+        if seen.video is not None:
+            yield self.translations["video"](self.encoders.video.book.codes, seen.video, seen.seconds)
+        if seen.motion is not None:
+            yield self.translations["motion"](self.encoders.motion.book.codes, seen.motion, detail=seen.detail)
+
     def prefix(self, opening: Sequence[int], seen: Seen) -> torch.Tensor:
         """What comes before every question about this clip."""
-        parts = [self.embedded(opening)]
-        for name, seconds in (("video", seen.seconds), ("motion", None)):
-            if (concepts := getattr(seen, name)) is not None:
-                book = getattr(self.encoders, name).book.codes
-                tokens = self.translations[name](book, concepts.to(book.device), seconds)
-                parts.append((self._size * tokens).to(parts[0].dtype))
-        return torch.cat(parts)
+        words = self.embedded(opening)
+        return torch.cat([words, *(self._size * part.flatten(0, 1).to(words.dtype) for part in self.translated(seen))])
 
-    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
-        """Over `words` if there are any, and else over the whole vocabulary."""
+    def nothing(self) -> torch.Tensor | int:
+        """A zero to add to a loss. Several processes need a gradient for a modality that a batch lacks, too."""
+        return sum(0 * parameter.sum() for parameter in self.translations.parameters() if parameter.requires_grad)
+
+    def logits(self, inputs: torch.Tensor, sees: torch.Tensor, rows: Any, places: Any) -> torch.Tensor:
+        """What follows these places of [batch, length, width], among `words` if there is a new head."""
+        mask = torch.zeros_like(sees, dtype=inputs.dtype).masked_fill(~sees, torch.finfo(inputs.dtype).min)
+        hidden = self.speaker.base_model(
+            inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=sees.sum(-1) - 1, use_cache=False
+        ).last_hidden_state
         if self.head is None:
-            return self.speaker.get_output_embeddings()(hidden).float()
-        return linear(hidden, self.head).float()
+            return self.speaker.get_output_embeddings()(hidden[rows, places]).float()
+        return linear(self.head(inputs, hidden, sees)[rows, places], self.head.words).float()
 
+    @torch.no_grad()
+    def continued(self, inputs: torch.Tensor, end: int, progress: Progress = silent) -> list[int]:
+        """The likeliest token at each step, so the same question always gets the same answer."""
 
-class _Widened(nn.Module):
-    """Logits of a few words as those of the whole vocabulary, for generating."""
+        def tick(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            progress("Answering", tokens.shape[1], _MOST)
+            return scores
 
-    def __init__(self, logits: Callable[[torch.Tensor], torch.Tensor], words: list[int], vocabulary: int) -> None:
-        super().__init__()
-        self.logits, self.words, self.vocabulary = logits, words, vocabulary
-
-    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        whole = torch.full((*hidden.shape[:-1], self.vocabulary), -torch.inf, device=hidden.device)
-        whole[..., self.words] = self.logits(hidden)
-        return whole
+        if self.head is None:
+            self.speaker.generation_config = GenerationConfig(max_new_tokens=_MOST, eos_token_id=end, pad_token_id=end)
+            every = torch.ones(1, len(inputs), dtype=torch.long, device=inputs.device)
+            return self.speaker.generate(inputs_embeds=inputs[None], attention_mask=every, logits_processor=[tick])[
+                0
+            ].tolist()
+        said: list[int] = []
+        while len(said) < _MOST and end not in said:
+            progress("Answering", len(said), _MOST)
+            tokens = torch.cat([inputs, self.embedded(said)])[None]
+            sees = torch.ones(1, tokens.shape[1], tokens.shape[1], dtype=torch.bool, device=tokens.device).tril()
+            said.append(self.words[int(self.logits(tokens, sees, 0, -1).argmax())])
+        return said

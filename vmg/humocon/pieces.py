@@ -1,8 +1,9 @@
 """What the encoders are pre-trained on: stretches of motion, with their video where there is one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from ..ask.clip import MotionClip, open_clip
 from ..ask.track import FPS as TRACK_FPS
 from ..errors import UserError
+from ..files import digest
 from ..flow import optical_flow
-from ..mocap.humanml import FPS, read_array
+from ..mocap.humanml import FPS, WIDTH
 from ..progress import Progress, counted, silent
 from .defaults import WINDOW, Shape
-from .folders import Notes, Recording
+from .folders import Notes, Recording, stored_features
 
 SPACING = 4  # frames of motion from one picture of a piece to the next; key frames are every other one
 _STEP = 2 / FPS  # seconds over which the flow is taken, whatever the video's rate
@@ -63,21 +65,28 @@ def read_pieces(clips: Sequence[Recording], note: Notes, progress: Progress = si
 
 def _pieces(clip: Recording, progress: Progress) -> Iterator[Piece]:
     footage = open_clip(clip.video, progress=progress) if clip.video else None
-    moving = footage if footage and not clip.motion else open_clip(clip.file)
-    motion = moving.features(progress)
-    count = min(len(motion), round(footage.duration * FPS)) if footage else len(motion)
-    # A data set's own arrays stay on disk.
-    on_disk = clip.file.suffix.lower() == ".npy" and read_array(clip.file).ndim == 2
-    whole = partial(np.load, clip.file) if on_disk else motion.view
-    for shot in _shots(moving, count):
+    whole: Callable[[], np.ndarray]
+    if (motion := stored_features(clip.file)) is not None:  # a data set's own arrays stay on disk
+        name, shots = digest(clip.file), [np.arange(len(motion))]
+        whole = partial(_loaded, clip.file)
+    else:
+        moving = footage if footage and not clip.motion else open_clip(clip.file)
+        motion = moving.features(progress)
+        name, shots, whole = moving.key, _shots(moving, len(motion)), motion.view
+    for shot in shots:
+        shot = shot[shot < footage.duration * FPS] if footage else shot
         for rows in np.array_split(shot, max(len(shot) // _LENGTH, 1)) if len(shot) >= FPS else ():
-            yield Piece(moving.key, whole, range(rows[0], rows[-1] + 1), footage)
+            yield Piece(name, whole, range(rows[0], rows[-1] + 1), footage)
 
 
-def _shots(clip: MotionClip, count: int) -> Iterable[np.ndarray]:
+def _loaded(file: Path) -> np.ndarray:
+    return np.load(file).reshape(-1, WIDTH).astype(np.float32)
+
+
+def _shots(clip: MotionClip, count: int) -> list[np.ndarray]:
     """The runs of frames with the person in view and no cut."""
     track = clip.track()
     assert track
     rows = (np.arange(count) * TRACK_FPS // FPS).clip(max=len(track) - 1)
     shot = np.where(track.seen[rows].any(1), np.searchsorted(track.breaks, rows, side="right"), -1)
-    return (run for run in np.split(np.arange(count), np.flatnonzero(np.diff(shot)) + 1) if shot[run[0]] >= 0)
+    return [run for run in np.split(np.arange(count), np.flatnonzero(np.diff(shot)) + 1) if shot[run[0]] >= 0]

@@ -22,6 +22,7 @@ OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {"paper": torch.op
 
 _KEPT = 8e8  # bytes of decoded pictures
 _SAMPLED = 2000  # pieces from which the motion's mean and spread are taken
+_SLOWEST = 0.05  # of a number's spread in a frame: slower changes are not magnified any further
 
 
 def bundles(pieces: Sequence[Piece]) -> list[Bundle]:
@@ -40,9 +41,11 @@ class PretrainingTask:
         self.optimizer = OPTIMIZERS[preset]
         if vit and video:
             self.model.encoders.video.trunk.start_from(vit)
-        rows = np.vstack([piece.motion()[::2] for piece in pieces[:: len(pieces) // _SAMPLED + 1]])
-        encoder = self.model.encoders.motion
+        sampled = [piece.motion() for piece in pieces[:: len(pieces) // _SAMPLED + 1]]
+        encoder, rows = self.model.encoders.motion, np.vstack([motion[::2] for motion in sampled])
         encoder.mean[:], encoder.spread[:] = torch.from_numpy(rows.mean(0)), torch.from_numpy(_spread(rows))
+        steps = torch.cat([encoder.states(torch.from_numpy(motion)).diff(dim=0)[::2] for motion in sampled])
+        self.model.pace[:] = (steps.square().mean(0) + _SLOWEST**2).sqrt()
         data = hashlib.sha256(repr([(p.name, p.frames, p.footage and p.footage.key) for p in pieces]).encode())
         self.description: dict[str, Any] = {
             "version": VERSION,

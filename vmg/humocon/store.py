@@ -60,8 +60,8 @@ class Stored:
         network = Network(self.encoders(), self.language, folder, known + added, lora or had_lora)
         with self._fitting():
             own = {name: self.tensors[name] for name in network.own_state() if had_lora or "lora_" not in name}
-            if "head" in own:
-                own["head"] = torch.nn.functional.pad(own["head"], (0, 0, 0, len(added)))
+            if "head.words" in own:
+                own["head.words"] = torch.nn.functional.pad(own["head.words"], (0, 0, 0, len(added)))
             network.load_state_dict(own, strict=False)
         return network.eval()
 

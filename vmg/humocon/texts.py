@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +39,14 @@ def read_texts(sources: Sequence[Path], note: Notes, allow: Callable[[Path], Pat
     return dict(texts)
 
 
+def whole_clips(texts: Texts) -> dict[Recording, list[tuple[float, float, str]]]:
+    """Each file's answers and captions, with the seconds from and to which they hold."""
+    clips = defaultdict(list)
+    for clip, said in texts.items():
+        clips[replace(clip, start=0.0, end=None)] += [(clip.start, clip.end or math.inf, text) for _, text in said]
+    return dict(clips)
+
+
 def _captions(source: Path, note: Notes) -> list[tuple[Recording, str, str]]:
     found, clips = [], recordings(source)
     if bare := [clip for clip in clips if not caption_file(clip).is_file()]:
@@ -54,7 +63,7 @@ def _captions(source: Path, note: Notes) -> list[tuple[Recording, str, str]]:
 
 
 def _described(clip: Recording, caption: str) -> Iterator[tuple[Recording, str, str]]:
-    return ((clip, question, caption) for question in _DESCRIBE)
+    yield clip, _DESCRIBE[zlib.crc32(clip.file.name.encode()) % len(_DESCRIBE)], caption
 
 
 def _vatex(file: Path) -> list[tuple[Recording, str, str]]:

@@ -64,7 +64,7 @@ def _steady(fits: np.ndarray, least: int) -> np.ndarray:
 def find_concepts(
     encoders: Encoders, clip: MotionClip, count: int = 8, shortest: float = 1.5, progress: Progress = silent
 ) -> list[Span]:
-    numbers = encoders.motion_concepts(clip.features(progress), progress).numpy()
+    numbers = encoders.motion_concepts(clip.features(progress), progress)[0].numpy()
     return spans(numbers, encoders.motion.book.codes.float().cpu().numpy(), count, shortest)
 
 

@@ -21,16 +21,20 @@ def token_count(concepts: torch.Tensor, language: Language) -> int:
 class Translation(nn.Module):
     """Two linear layers. Between them, neighbouring concepts are averaged into a token, which is given its time."""
 
-    def __init__(self, code: int, outputs: int, language: Language) -> None:
+    def __init__(self, code: int, outputs: int, language: Language, detail: int = 0) -> None:
         super().__init__()
         self.language, width = language, language.translation
         self.entry, self.exit = nn.Linear(code, width), nn.Linear(width, outputs)
+        self.detail = nn.Linear(detail, width, bias=False) if detail else None
         self.context = nn.ModuleList(nn.Linear((2 * _REACH + 1) * width, width) for _ in range(language.context))
         self.clock = nn.Linear(32, width, bias=False)
 
-    def forward(self, book: torch.Tensor, concepts: torch.Tensor, seconds: float | None = None) -> torch.Tensor:
-        """[tokens, outputs] for motion's [frames] of concepts, or a video's [frames, rows, columns] over `seconds`."""
-        found, grid = gelu(self.entry(book))[concepts.long()], _grid(concepts, self.language)
+    def forward(
+        self, book: torch.Tensor, concepts: torch.Tensor, seconds: float = 0.0, detail: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """[times, tokens, outputs] for motion's [frames] of concepts, or video's [frames, rows, columns]."""
+        found, grid = self.entry(book[concepts.to(book.device).long()]), _grid(concepts, self.language)
+        found = gelu(found + self.detail(detail.to(book)) if self.detail and detail is not None else found)
         if concepts.ndim == 1:
             tokens = adaptive_avg_pool1d(found.T, grid[0]).T[:, None]
         else:
@@ -41,7 +45,7 @@ class Translation(nn.Module):
             reach = _REACH << index
             around = pad(tokens, (0, 0, 0, 0, reach, reach)).unfold(0, 2 * reach + 1, 1)[..., :: 1 << index]
             tokens = tokens + gelu(layer(around.flatten(2)))
-        return self.exit(tokens.flatten(0, 1))
+        return self.exit(tokens)
 
 
 def _grid(concepts: torch.Tensor, language: Language) -> tuple[int, ...]:

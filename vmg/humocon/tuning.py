@@ -56,11 +56,5 @@ class TuningTask:
         inputs = torch.stack(
             [torch.cat([start, row[len(start) :]]) for start, row in zip(prefixes, words, strict=True)]
         )
-        mask = torch.zeros_like(sees, dtype=inputs.dtype).masked_fill(~sees, torch.finfo(inputs.dtype).min)
-        hidden = network.speaker.base_model(
-            inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=sees.sum(-1) - 1, use_cache=False
-        ).last_hidden_state
         rows, places, following = batch["targets"].T
-        # Several processes need a gradient for every parameter, even of a modality that this batch lacks.
-        absent = sum(0 * p.sum() for p in network.translations.parameters() if p.requires_grad)
-        return {"answer": cross_entropy(network.logits(hidden[rows, places]), following) + absent}
+        return {"answer": cross_entropy(network.logits(inputs, sees, rows, places), following) + network.nothing()}
