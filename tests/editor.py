@@ -96,8 +96,9 @@ def shapes(page):
             const node = LiteGraph.createNode(type);
             const typed = slot => `${slot.name}: ${slot.type}`;
             const saved = (node.widgets ?? []).filter(widget => widget.serialize !== false);
+            const control = { name: "control", type: "-" }; // of the number before it; each frontend has its own name
             return [type, {
-                widgets: saved.map(({ name }) => typed(node.inputs.find(i => i.name == name) ?? { name, type: "-" })),
+                widgets: saved.map(({ name }) => typed(node.inputs.find(i => i.name == name) ?? control)),
                 inputs: node.inputs.filter(input => !input.widget).map(typed),
                 outputs: node.outputs.map(typed),
                 required: Object.keys(node.constructor.nodeData.input.required ?? {}),
