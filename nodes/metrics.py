@@ -94,8 +94,9 @@ class Metrics(io.ComfyNode):
         if scores:
             both = marks and json.dumps(json.loads(scores.to_json()) | {"answers": marks.content()})
             text = both or scores.to_json()
-            shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(scores.describe()).as_dict()
-            rows = [[name, f"{value:.4g}"] for name, value in scores.numbers.items()]
+            reasons = "\n".join(f"{name}: unavailable. {reason}" for name, reason in scores.unavailable.items())
+            shown = ui.PreviewImage(picture, cls=cls).as_dict() | (ui.PreviewText(reasons).as_dict() if reasons else {})
+            rows = [[name, f"{round(value, 3):g}"] for name, value in scores.numbers.items()]
             tables.insert(0, {"head": ["measure", "score"], "rows": rows})
         floats = (numbers.get(name, math.nan) for name in (*_NUMBERS, *_MARKS))
         return io.NodeOutput(text, picture, *floats, ui=shown | {"vmg_table": tables})

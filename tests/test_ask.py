@@ -101,6 +101,19 @@ def test_a_hesitation_is_not_a_repetition_and_a_shallow_one_is():
         ("List the actions in order", "walk, bow, wave, squat, kick"),
         ("What is the knee angle during the second squat?", "60°"),
         ("What is he doing at 0:04.7?", "bow"),
+        ("What does he do after he juggles and before he waves?", "bow"),
+        ("What is the total squat count at the end?", "3"),
+        ("How many squats at this slow pace?", "3"),
+        ("No. of squats?", "3"),
+        ("How many times does he go from standing to squatting?", "3"),
+        ("Does he do more squats than jumps?", "yes"),
+        ("Does he squat for more than 10 seconds?", "no"),
+        ("Is the last squat deeper than the first?", "no"),
+        ("Is he standing at the end?", "yes"),
+        ("Are his knees bent at 11.2 s?", "yes"),
+        ("Does he move his right hand while he waves?", "no"),
+        ("Which hand is higher at 7.5 s?", "left hand"),
+        ("Does he put his right hand above his head?", "no"),
     ],
 )
 def test_sides_order_and_amounts(show, question, short):
@@ -121,11 +134,28 @@ def test_the_evidence_is_when_it_happens(show):
 
 @pytest.mark.parametrize(
     "question",
-    ["When does she jump?", "How many cartwheels?", "What colour is her shirt?", "Who is she?", "Any kick at 90 s?"],
+    [
+        *("When does she jump?", "How many cartwheels?", "What colour is her shirt?", "Who is she?"),
+        *("Any kick at 90 s?", "Does she squat on one leg?", "Why does she bow?", "What does she not do?"),
+        *("Is her form good?", "Does she cartwheel twice?", "Does she face the camera?", "What happens at frame 9?"),
+    ],
 )
 def test_it_says_when_it_cannot_tell(show, question):
     answer = ask(show, question)
     assert answer.text.startswith("I cannot tell") and not answer.short
+
+
+def test_an_answer_owns_up_to_what_it_does_not_check(show):
+    assert ask(show, "How many pistol squats?").text == "3 squats. That is all of them: “pistol” is not checked."
+    assert "“juggles” is not among" in ask(show, "What does he do after he juggles and before he waves?").text
+    assert ask(show, "Does he never bow?").text == "The person bows."
+
+
+def test_repetitions_are_compared_and_the_rests_timed():
+    clip = clip_of(routine(perform("squat", seconds=1.5), perform("squat", seconds=2), perform("squat", seconds=3)))
+    assert [ask(clip, f"Do they get {word}?").short for word in ("slower", "faster")] == ["yes", "no"]
+    assert ask(clip, "When is the second to last squat?") == ask(clip, "When is the second squat?")
+    assert float(ask(clip, "How long is the rest between squats?").short.split()[0]) == pytest.approx(1.6, abs=0.3)
 
 
 @pytest.mark.parametrize(("name", "count"), [("squats", "5"), ("barbell-squats", "2")])
@@ -139,6 +169,22 @@ def test_sitting_is_told_from_squatting_in_real_footage(data):
     clip = open_clip(data / "footage" / "sit-stand-tpose.mp4")
     questions = ["How often does he sit?", "How many squats?", "What does he do after he stands up?"]
     assert [ask(clip, question).short for question in questions] == ["2", "0", "raise hand"]
+
+
+def test_the_picture_has_its_own_sides_and_frames(data):
+    clip = open_clip(data / "footage" / "sit-stand-tpose.mp4")
+    questions = ["Does he walk towards the camera at the end?", "Does he move to the left of the screen at the end?"]
+    assert [ask(clip, question).short for question in questions] == ["yes", "no"]
+    assert ask(clip, f"What happens at frame {np.searchsorted(clip.reels[0].video.times, 6)}?").short == "raise hand"
+
+
+def test_a_dancer_is_not_taken_for_a_boxer(dancer, library):
+    clip = open_clip(dancer)
+    assert {ask(clip, f"Does she {verb}?").short for verb in ("clap", "punch", "wave", "jump", "move at 44 s")} == {
+        "no"
+    }
+    assert ask(clip, "Which arm is raised at 58.1 s?").short == "left hand"
+    assert ask(clip, "How many times are both hands above her head?").short == "4"
 
 
 def test_a_second_command_tracks_and_measures_nothing(dancer, library, capsys, monkeypatch, tmp_path):
@@ -193,3 +239,4 @@ def test_the_model_looks_once_and_admits_what_is_not_there(dancer, library, monk
     assert "blue" in answer.text.lower() and answer.source == SMALLEST
     monkeypatch.setattr(type(clip), "frames", lambda *arguments: pytest.fail("the frames were read again"))
     assert asker.ask(clip, "What colour is the dog?").text.startswith("I cannot tell")
+    assert asker.ask(clip, "Is there a person?").short == "yes"

@@ -1,6 +1,7 @@
 """Question sets: reading, answering, scoring and judging them, from the command and on the real host."""
 
 import json
+import re
 import shutil
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -15,6 +16,7 @@ from vmg.ask.questions import read_questions
 from vmg.ask.scoring import exact
 from vmg.cli import main
 from vmg.errors import UserError
+from vmg.library.cache import cache_folder
 from vmg.mocap import humanml
 
 ROWS = [
@@ -168,6 +170,12 @@ def test_a_refusal_or_a_redirect_stops_without_showing_the_key(files, endpoint, 
     assert f"status {status}" in message and KEY not in message and len(endpoint.asked) == 1
 
 
+def test_the_smallest_model_is_not_made_a_judge_unasked(files, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("VMG_MODELS", str(tmp_path))
+    assert main(["metrics", *files, "--judge", BABEL]) == 1
+    assert "large enough to judge" in capsys.readouterr().err
+
+
 def tables(outputs):
     return [table for output in outputs.values() for table in output.get("vmg_table", ())]
 
@@ -178,6 +186,23 @@ def test_the_template_answers_with_evidence(host, library):
     assert table["rows"][0][1] == "The person raises both arms." and "frames" in table["rows"][0][2]
     assert {row[3] for row in table["rows"]} == {"measurements"}
     assert any(output.get("images") for output in outputs.values())
+
+
+def test_a_second_question_on_the_node_analyses_nothing(host, library):
+    def entries():
+        return {file: file.stat().st_ino for file in (cache_folder() / "analyses").glob("*")}  # rewriting replaces one
+
+    host.run(workflow("api/ask-about-motion", "2.question=Does she kick?"))
+    before = entries()
+    (table,) = tables(host.run(workflow("api/ask-about-motion", "2.question=Does she move at 44 s?")))
+    assert table["rows"][0][1] == "No. The person keeps still."
+    assert any("measured" in file.name for file in before) and entries() == before
+
+
+def test_a_workflow_can_hold_neither_a_key_nor_an_address(host):
+    nodes = {name: node["input_order"] for name, node in host.call("object_info").items() if name.startswith("VMG_")}
+    names = [name for inputs in nodes.values() for group in inputs.values() for name in group]
+    assert "judge_model" in names and not [name for name in names if re.search("url|endpoint|token|key$", name)]
 
 
 def test_a_set_is_scored_headless_and_reads_only_the_input_folder(host):

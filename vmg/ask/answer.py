@@ -14,15 +14,15 @@ import numpy as np
 from ..actions.describe import WORDINGS, Movement
 from ..actions.meaning import Encoder
 from ..errors import UserError
+from ..library.stored import stored
 from ..limits import checked_items
 from ..metrics.networks import Provider
 from ..progress import Progress, silent
-from ..speech.stored import stored
 from .clip import KEY_FRAMES, MotionClip
 from .facts import fact
 from .measured import Measured, bouts, measurements
 from .models import AUTO, NONE
-from .query import NUMBERS, Query, parse
+from .query import NUMBERS, Mention, Query, claimed_count, parse
 from .vocabulary import KINDS, UNMEASURED
 from .wording import Answer, doing, period, spans, unknown
 
@@ -30,11 +30,14 @@ if TYPE_CHECKING:
     from ..humocon.answer import HuMoCon
     from .language import LanguageModel
 
-_SURE, _SURE_OF_TWO, _SURELY_ABSENT = 0.25, 0.6, 0.7  # probabilities of a reply's first token
+_SURE = 0.25  # the least probability of a reply's first token
+_JUDGED = (
+    r"(?:good|bad|correct|proper|safe|wrong)(?:ly)?|mistakes?|improve|injur\w+|technique|(?:his|her|my|their) form"
+)
 _INVISIBLE = (
     r"(?:his|her|their|its|s) (?:\w+ )?name|^who (?:is|are) (?:this|that|s?he|they|the \w+$)|how (?:old|tall|heavy)|"
     r"age|weighs?|heart|pulse|calories|nationality|think\w*|say|says|said|saying|music|song|sounds?|hear\w*|smell\w*|"
-    r"^why|year|date|city|country|address|temperature|tomorrow|yesterday|breakfast|salary|married|favou?rite|will"
+    r"year|date|city|country|address|temperature|tomorrow|yesterday|breakfast|salary|married|favou?rite|will"
 )
 _APPEARANCE = r"colou?rs?|wear\w*|cloth\w*|shirt|hair|background|room|where|indoors?|outdoors?|hold\w*|man|woman|face"
 # What only the measurements may say.
@@ -65,8 +68,11 @@ class Asker:
             whole = ((0.0, clip.duration, f"read as {seen.modality}"),)
             return Answer(text, text, whole, self.checkpoint.name) if text else unknown("the model gives no answer")
         checked_items([question], "questions")
-        query = parse(question, clip.duration, self._guess)
-        if query.says(_INVISIBLE) and query.intent in ("open", "whether", "action") and not query.subjects[0].named:
+        query = parse(_in_seconds(question, clip), clip.duration, partial(self._guess, clip))
+        if query.says(r"frames? \d+|\d+ frames"):
+            return unknown("frames are numbered only in a single video. Give the time in seconds")
+        unmeasured = query.intent in ("open", "whether", "action") and not query.subjects[0].named
+        if query.says("^why") or (unmeasured and query.says(_INVISIBLE)):
             return unknown("neither pictures nor movement show that")
         measured = measurements(clip, self.progress)
         if measured is None:
@@ -77,14 +83,21 @@ class Asker:
         if answer is None or (self.model != NONE and clip.reels and _unclear(measured, query)):
             looked = self.look(clip, question, query, measured)
             return answer if answer and not looked.short else looked
-        if query.subjects[0].unknown and (main := measured.matching(replace(query.subjects[0], kinds=("repeat",)))):
-            return replace(answer, text=f"{answer.text} The person {doing(main)}.", spans=spans(main))
+        if query.subjects[0].unknown and not answer.short and (main := measured.matching(Mention(("repeat",)))):
+            told = f"{len(main)} {KINDS[main[0].kind].many}" if len(bouts(main)) > 1 else ""
+            return replace(
+                answer, text=f"{answer.text} The person {told and 'does '}{told or doing(main)}.", spans=spans(main)
+            )
         return answer
 
     def look(self, clip: MotionClip, question: str, query: Query, measured: Measured | None = None) -> Answer:
         """The model's answer from 8 key frames and the measurements, unless it is unsure or oversteps them."""
         if not clip.reels and query.says(_APPEARANCE):
             return unknown("a motion file holds only a skeleton")
+        if query.says(_JUDGED):
+            return unknown("form is not judged. Ask for a joint's angle, the depth or the tempo")
+        if query.intent == "whether" and (claimed_count(query) or query.says("first|last|then|before|after")):
+            return unknown("that is not measured, and key frames show neither counts nor order")
         if self.model == NONE:
             return unknown("that is not measured, and no vision-language model is chosen")
         from .language import Pictures
@@ -92,19 +105,22 @@ class Asker:
         start, end = _looked_at(clip, query, measured)
         read = partial(clip.frames, clip.key_times(start, end), None, self.progress)
         pictures, model = Pictures(f"{clip.key}-{start:.2f}-{end:.2f}", read), self._language
-        if clip.reels and query.intent == "open" and (thing := _presumed(query)):
-            reply, sure = model.reply(f"Is there a {thing} in the video? Answer yes or no.", pictures, 1)
-            if reply.lower().startswith("no") and sure > _SURELY_ABSENT:
-                return unknown(f"no {thing} is seen in the key frames")
-        closed = query.intent == "whether" and not query.says("or")
-        shown = f"These are {KEY_FRAMES} frames of one {'video' if clip.reels else 'stick figure'}, in order."
-        prompt = [shown, *_notes(measured, start, end), question, "Answer yes or no." if closed else "Answer briefly."]
-        reply, sure = model.reply("\n".join(prompt), pictures)
-        kept = " ".join(part for part in re.split(r"(?<=[.!?]) ", reply) if not _MEASURABLE.search(part)).strip()
         evidence = ((start, end, "key frames"),)
-        if not kept or sure < (_SURE_OF_TWO if closed else _SURE):
-            return replace(unknown("the key frames do not show it clearly"), spans=evidence, source=model.name)
-        return Answer(kept[0].upper() + kept[1:], kept.rstrip("."), evidence, model.name)
+        unsure = replace(unknown("the key frames do not show it clearly"), spans=evidence, source=model.name)
+        if query.intent == "whether" and not query.says("or"):
+            word = {True: "yes", False: "no", None: ""}[model.agrees(question, pictures)]
+            return Answer(f"{word.capitalize()}, by the key frames.", word, evidence, model.name) if word else unsure
+        thing = clip.reels and query.intent == "open" and _presumed(query)
+        if thing and not model.agrees(f"Is there a {thing}?", pictures):
+            return replace(unsure, text=unknown(f"no {thing} is clearly seen in the key frames").text)
+        shown = f"These are {KEY_FRAMES} frames of one {'video' if clip.reels else 'stick figure'}, in order."
+        reply, sure = model.reply(
+            "\n".join([shown, *_notes(measured, start, end), question, "Answer briefly."]), pictures
+        )
+        kept = " ".join(part for part in re.split(r"(?<=[.!?]) ", reply) if not _MEASURABLE.search(part)).strip(". ")
+        if not kept or sure < _SURE:
+            return unsure
+        return Answer(f"{kept[0].upper()}{kept[1:]}, by the key frames.", kept, evidence, model.name)
 
     @cached_property
     def _language(self) -> "LanguageModel":
@@ -120,18 +136,38 @@ class Asker:
         provide = self.provide or (self.device and (lambda name, build: build().to(self.device)))
         return HuMoCon(self.checkpoint, self.progress, provide or None)
 
-    def _guess(self, words: str) -> str:
-        """Without the sentence model, as when offline, unfamiliar words stay unknown."""
-        if self.model != NONE:
+    def _guess(self, clip: MotionClip, words: str) -> str:
+        """Only a movement that is in the clip. Without the sentence model, as when offline, the words stay unknown."""
+        if self.model != NONE and (measured := measurements(clip, self.progress)):
             with suppress(UserError):
                 key = hashlib.sha256(words.encode()).hexdigest()[:32]
-                return str(stored(f"{key}-movement", lambda: _nearest_kind(words, Encoder(self.progress))))
+                kind = str(stored(f"{key}-movement", lambda: _nearest_kind(words, Encoder(self.progress))))
+                return kind if kind and measured.matching(Mention((kind,))) else ""
         return ""
 
 
 def ask(clip: MotionClip, question: str) -> Answer:
     """From the measurements alone."""
     return Asker(NONE).ask(clip, question)
+
+
+def _in_seconds(question: str, clip: MotionClip) -> str:
+    """With frame numbers, which are those of the file, turned into times."""
+    if len(clip.reels) != 1:
+        return question
+    video, offset = clip.reels[0].video, clip.reels[0].offset
+
+    def at(frame: re.Match[str]) -> str:
+        index = int(frame[0])
+        time = video.times[index] if index < len(video.times) else index / video.format.fps
+        return f"{max(float(time) - offset, 0):.3f} s"
+
+    question = re.sub(
+        r"(?i)\b(\d{1,9}) frames\b", lambda count: f"{float(int(count[1]) / video.format.fps):.3f} s", question
+    )
+    numbers = r"(?i)\bframes? (\d{1,9}(?: ?(?:-|to|and) ?(?:frame )?\d{1,9})?)\b"
+    question = re.sub(r"(?i)\b(?:in|during|over) (?=frames \d)", "from ", question)
+    return re.sub(numbers, lambda found: re.sub(r"\d+", at, found[1].lower().replace("frame ", "")), question)
 
 
 def _unclear(measured: Measured, query: Query) -> bool:

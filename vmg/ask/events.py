@@ -25,7 +25,7 @@ _EXERCISES = {*_HELD, "squat", "lunge", "jack", "jump", "kick", "bow", "run"}
 _MISREAD = {
     "punch": {*_HELD, "jack", "run", "walk", "kick", "chop"},
     "chop": _EXERCISES - {"squat", "lunge", "bow"},
-    "clap": {*_HELD, "run", "kick", "punch", "chop"},
+    "clap": {*_HELD, "squat", "run", "kick", "punch", "chop"},
     "wave": {*_HELD, "squat", "jack", "kick", "punch", "run", "clap"},
     "jump": {*_HELD, "run", "jack", "kick", "punch"},
     "jack": {"kick", "run", "walk", "spin"},
@@ -43,7 +43,6 @@ _MISREAD = {
 }
 _PART_OF = {
     "raise": {*_EXERCISES, "wave", "punch", "chop", "clap", "walk"},
-    "curl": {*_EXERCISES, "wave", "punch", "chop", "clap", "walk"},
     "face": {"wave", "punch", "chop", "raise", "curl", "walk"},
     "turn": {"kick", "punch", "chop"},
     "spin": {"kick"},
@@ -77,12 +76,13 @@ class Event:
     whole: bool = True  # False if the clip's start or end cuts it off
     minor: bool = False  # a part of another event, such as a step of a walk
     walking: bool = False  # of a turn
+    height: float = 0.0  # of a raised hand over its shoulder, in torso lengths
 
 
 def find_events(track: Track, progress: Progress = silent) -> list[Event]:
     """In order of their starts."""
     person = _Person(track)
-    finders = (_gait, _lowerings, _floor, _jumps, _hops, _legs, _trunk, _arms, _claps, _head)
+    finders = (_gait, _lowerings, _floor, _jumps, _hops, _legs, _trunk, _arms, _claps, _head, _states)
     found = [event for find in counted(finders, "Measuring", len(finders), progress) for event in find(person)]
     found = [event for event in found if track.seen[_row(event.peak)].any()]
     found += [jack for run in chains(_jacks(person, found), 1.5) if len(run) > 1 for jack in run]
@@ -95,7 +95,23 @@ def find_events(track: Track, progress: Progress = silent) -> list[Event]:
         if not within or event.kind == "bow"
     ]
     found = [_minor(event, within) for event, within in _during(found, _PART_OF, len(track))]
-    return sorted(found, key=lambda event: (event.start, event.end))
+    return sorted(_lifts_told_apart(found, len(track)), key=lambda event: (event.start, event.end))
+
+
+def _lifts_told_apart(events: list[Event], length: int) -> Iterator[Event]:
+    """A hand that goes up once in a walk is no swing of the arm, and a forearm that does so again and again curls."""
+    lifts = [event for event in events if event.kind == "raise"]
+    yield from (event for event in events if event.kind != "raise")
+    busy = _mask(length, (e for e in events if e.kind in _PART_OF["raise"] - {"walk", "run"} and not e.minor))
+    for side in (*SIDES, "both"):
+        for run in chains((lift for lift in lifts if lift.side == side), 2.5):
+            curls = sum(not lift.way and not lift.minor for lift in run) > 2
+            for lift in run:
+                others = [other.height for other in run if other is not lift]
+                alone = lift.whole and lift.height > max([0, *others]) + 0.2 and not busy[_row(lift.peak)]
+                kind, minor = "curl" if curls and not lift.way else "raise", lift.minor and not alone
+                way = "up" if not lift.way or (minor and lift.way == "forward") else lift.way
+                yield replace(lift, kind=kind, way=way, minor=minor)
 
 
 def _during(
@@ -173,7 +189,10 @@ def _gait(person: _Person) -> Iterator[Event]:
     bounce, stride = (v - body.smoothed(v, 0.25) for v in (person.hips, np.abs(person.apart[:, FORWARD])))
     together, *spreads = body.smoothed(np.column_stack([bounce * stride, bounce**2, stride**2]), 0.4).T
     springy = together / np.sqrt(spreads[0] * spreads[1] + 1e-9)
-    labels = np.where(going, ways + 10 * (speed > RUNNING - springy * np.where(springy > 0, 1.5, 0.8)), -1)
+    flights = [run for run in chains([*_jumps(person), *_hops(person)], 0.15) if len(run) > 3]
+    flying = _mask(len(body), (replace(run[0], end=run[-1].end) for run in flights if _quick(run, 0.45)))
+    running = (speed > RUNNING - springy * np.where(springy > 0, 1.5, 0.8)) | (flying & (speed > RUNNING / 2))
+    labels = np.where(going, ways + 10 * running, -1)
     for run in chains(steps, 0.7):  # on the spot, on a treadmill, or with the camera going along
         frames = range(_row(run[0].start), _row(run[-1].end))
         alternating = sum(a.side != b.side for a, b in pairwise(run)) > 0.7 * (len(run) - 1)
@@ -356,22 +375,28 @@ def _trunk(person: _Person) -> Iterator[Event]:
 def _arms(person: _Person) -> Iterator[Event]:
     """What both arms do at the same time is one event."""
     left, right = (list(_arm(person, index)) for index in range(2))
-    found = []
     for event in left:
         if twin := next((other for other in right if _together(event, other)), None):
             right.remove(twin)
             start, end = min(event.start, twin.start), max(event.end, twin.end)
             event = replace(event, side="both", start=start, end=end, way=max(event.way, twin.way))
-        found += [event] * ((event.kind, event.side) != ("punch", "both"))
-    bent = [event for event in found + right if event.kind == "raise" and not event.way]
-    yield from (event for event in found + right if event.kind != "raise" or event.way)
-    for run in (run for side in (*SIDES, "both") for run in chains((e for e in bent if e.side == side), 2.5)):
-        yield from (replace(event, kind="curl" if len(run) > 2 else "raise", way="up") for event in run)
+        if (event.kind, event.side) != ("punch", "both"):
+            yield _mirrored(person, event)
+    yield from (_mirrored(person, event) for event in right)
 
 
 def _together(a: Event, b: Event) -> bool:
-    shared = min(a.end, b.end) - max(a.start, b.start)
-    return a.kind == b.kind and shared > 0.6 * min(a.end - a.start, b.end - b.start)
+    shared, lengths = min(a.end, b.end) - max(a.start, b.start), (a.end - a.start, b.end - b.start)
+    return a.kind == b.kind and shared > max(0.6 * min(lengths), 0.4 * max(lengths))
+
+
+def _mirrored(person: _Person, event: Event) -> Event:
+    """For when the other hand goes along, and only just misses the mark."""
+    if event.kind != "raise" or event.side == "both":
+        return event
+    heights, own = person.body.hands[_frames(event), :, UP], SIDES.index(event.side)
+    apart = np.abs(heights[:, 0] - heights[:, 1]).max()
+    return replace(event, side="both") if apart < 0.35 * np.ptp(heights[:, own]) else event
 
 
 def _arm(person: _Person, index: int) -> Iterator[Event]:
@@ -380,6 +405,10 @@ def _arm(person: _Person, index: int) -> Iterator[Event]:
     seen = person.track.seen[:, skeleton.WRISTS[index]] | person.track.seen[:, skeleton.ELBOWS[index]]
     length = np.median(np.linalg.norm(elbow, axis=1) + np.linalg.norm(hand - elbow, axis=1))
     others = arm_movements(body, index)
+    if person.track.filmed:  # where depth puts the hand far in front of the face
+        nose = person.shown(skeleton.INDEXES, index) - person.shown((skeleton.NOSE, skeleton.NOSE), index)
+        near = episodes(-np.linalg.norm(nose, axis=1) - (elbow[:, UP] > 0.1), -0.23, -0.3)
+        others["face"] = [frames for frames in near if len(frames) > 0.25 * FPS]
     found = [_spanning(kind, frames, side) for kind in ("chop", "face") for frames in others[kind]]
     for each in repetitions(hand[:, UP], 0.4):
         out, up, forward = hand[each.peak]
@@ -387,7 +416,7 @@ def _arm(person: _Person, index: int) -> Iterator[Event]:
             bent = up < 0.1 and elbow[each.peak, UP] < -0.75 * np.linalg.norm(elbow[each.peak])
             level = abs(up) < 0.45 * length and np.hypot(out, forward) > 0.7 * length
             way = "" if bent else ("sideways" if out > forward else "forward") if level else "up"
-            found.append(_event("raise", each, each.reached, side, way, each.size * TORSO))
+            found.append(replace(_event("raise", each, each.reached, side, way, each.size * TORSO), height=float(up)))
     found += _waves(person, index)
     stretch, reach = np.linalg.norm(hand, axis=1) / length, np.hypot(hand[:, OUT], hand[:, FORWARD]) / length
     shown = np.hstack([person.shown(joints, index) for joints in (skeleton.WRISTS, skeleton.ELBOWS)])
@@ -397,6 +426,7 @@ def _arm(person: _Person, index: int) -> Iterator[Event]:
             np.ptp(shown[outward], axis=0).max() > 0.25
             and stretch[each.peak] - stretch[outward].min() > 0.22
             and np.ptp(hand[outward, UP]) < 0.75 * length
+            and hand[max(each.peak - round(0.7 * FPS), 0) : each.peak + 1, UP].max() < 0.7 * length
         )
         if (
             thrust
@@ -413,7 +443,10 @@ def _waves(person: _Person, index: int) -> Iterator[Event]:
     finger, elbow = person.body.fingers[:, index], person.body.elbows[:, index]
     height = finger[:, UP] - np.maximum(elbow[:, UP], -0.45)
     up = (finger[:, UP] > -0.55) & ((height > 0.15) | (np.linalg.norm(finger, axis=1) > 0.9))
+    up &= person.body.lean[:, 1] < 0.7  # in a bow, even hanging hands are as high as the shoulders
     for frames in episodes(up.astype(float), 1, 0):
+        if np.median(finger[frames, OUT]) < -0.12 and np.median(finger[frames, UP]) < 0:  # on the chest
+            continue
         level = person.shown(skeleton.INDEXES, index)[frames] if person.track.filmed else finger[frames, ::2]
         level = level - person.body.smoothed(level, 0.5)
         across = level @ np.linalg.svd(level, full_matrices=False)[2][0]
@@ -443,12 +476,12 @@ def _claps(person: _Person) -> Iterator[Event]:
     for each in found:
         speed = closing[max(each.top.start - 6, 0) : each.top.start + 1].max()
         inward = hands[max(each.top.start - 12, 0) : each.peak + 1, :, OUT].max(0) - hands[each.peak, :, OUT]
-        if each.rose and speed > 0.8 and len(each.top) < FPS and inward.min() > 0.1 * each.size:
+        swung = abs(person.body.turn[each.peak]) > 1  # the hands pass each other as the body turns
+        if each.rose and speed > 0.8 and len(each.top) < FPS and inward.min() > 0.1 * each.size and not swung:
             alike = min(np.ptp(wrist[max(each.top.start - 9, 0) : each.peak + 1], axis=0).max() for wrist in wrists)
             claps.append(_event("clap", each, True, "both", size=speed * (alike > 0.25 and len(each.top) < FPS / 2)))
     for run in chains(claps, 0.2):  # hands that meet once or twice, gently, are only gesturing
-        quick = len(run) > 2 and run[-1].peak - run[0].peak < 0.8 * (len(run) - 1)
-        yield from (replace(clap, size=0) for clap in run if quick or clap.size > 3)
+        yield from (replace(clap, size=0) for clap in run if (len(run) > 2 and _quick(run, 0.8)) or clap.size > 3)
 
 
 def _head(person: _Person) -> Iterator[Event]:
@@ -458,6 +491,21 @@ def _head(person: _Person) -> Iterator[Event]:
         for each in repetitions(person.body.smoothed(signal, 0.05), least):
             if each.rose and each.fell and len(each.frames) < 1.2 * FPS:
                 yield replace(_event(kind, each, True), minor=True)
+
+
+def _states(person: _Person) -> Iterator[Event]:
+    """Postures, which are never what the person does, but can be asked about."""
+    track, joints = person.track, (skeleton.NOSE, *skeleton.SHOULDERS, *skeleton.INDEXES, *skeleton.ANKLES)
+    points = person.body.smoothed(track.points[..., : 2 if track.filmed else 3], 0.1) / TORSO
+    speed = (np.linalg.norm(np.gradient(points[:, joints], axis=0), axis=-1) * track.seen[:, joints]).max(1) * FPS
+    for frames in episodes(np.where(track.seen.any(1), -speed, -1), -0.12, -0.3):
+        yield from [replace(_spanning("still", frames), minor=True)] * (len(frames) >= 0.5 * FPS)
+    over = (points[:, skeleton.WRISTS, UP] - points[:, skeleton.EARS, UP].max(1, keepdims=True)) * ~person.lying[
+        :, None
+    ]
+    for frames in episodes(over.max(1), 0.15, 0):
+        side = "both" if over[frames].min(1).max() > 0.1 else SIDES[over[frames].max(0).argmax()]
+        yield replace(_spanning("overhead", frames, side, "up"), minor=True)
 
 
 def _lasting(labels: np.ndarray, least: int) -> Iterator[tuple[int, range]]:
@@ -482,6 +530,11 @@ def chains(events: Iterable[Event], pause: float) -> list[list[Event]]:
             runs.append([])
         runs[-1].append(event)
     return runs
+
+
+def _quick(run: list[Event], seconds: float) -> bool:
+    """Whether they come more often than one in so many seconds."""
+    return run[-1].peak - run[0].peak < seconds * (len(run) - 1)
 
 
 def _minor(event: Event, minor: bool) -> Event:

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..assets import models_folder
 from ..errors import UserError
 from ..parallel import patiently
 from ..progress import Progress, silent
+from .models import AUTO, RANKED, SMALLEST, installed
 from .questions import Question
 
 BABEL, ACTIVITYNET = PROTOCOLS = ("babel-qa", "activitynet-qa")
@@ -73,9 +75,16 @@ def parse_verdict(reply: str, protocol: str) -> Verdict | None:
 
 
 def local_judge(protocol: str, model: str | Path, folders: Sequence[Path] = (), **placing: Any) -> Judge:
+    """The smallest models cannot follow the protocols, so `auto` never judges with one."""
     from .language import LanguageModel
 
-    language = LanguageModel(model, folders, **placing)
+    capable = [name for name, wants in RANKED.items() if wants and name in installed(folders)]
+    if model == AUTO and not capable:
+        raise UserError(
+            "No installed model is large enough to judge. Put one such as Qwen3-VL-4B-Instruct in "
+            f"{next(iter(folders), models_folder())}, name a language model of your own, or choose {ENDPOINT}."
+        )
+    language = LanguageModel(model, folders, **placing, otherwise=capable[-1] if capable else SMALLEST)
     return Judge(protocol, language.name, lambda prompt: language.reply(prompt, most=24)[0])
 
 

@@ -20,7 +20,7 @@ from ..files import file_state
 from ..library.cache import cached
 from ..metrics.networks import Provider
 from ..progress import Progress, counted, silent
-from .models import AUTO, best, installed, model_folder
+from .models import AUTO, DOUBT, RANKED, SMALLEST, best, installed, model_folder
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,13 @@ class LanguageModel:
         device: "torch.device | str | None" = None,
         provide: Provider | None = None,
         progress: Progress = silent,
+        otherwise: str = SMALLEST,  # for "auto", if the device holds no better one
     ) -> None:
         usual = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         self._device, self._progress = torch.device(device or usual), progress
-        name = best(installed(folders), _gigabytes(self._device)) if name == AUTO else name
+        if name == AUTO:
+            name = best(installed(folders), _gigabytes(self._device))
+            name = name if RANKED[name] or otherwise == SMALLEST else otherwise
         folder = name if isinstance(name, Path) else model_folder(name, folders, progress)
         self.name = folder.name
         states = [(str(file), file_state(file)) for file in sorted(folder.glob("*.safetensors"))]
@@ -79,17 +82,32 @@ class LanguageModel:
     @torch.inference_mode()
     def reply(self, prompt: str, pictures: Pictures | None = None, most: int = 64) -> tuple[str, float]:
         """The likeliest reply of so many tokens at most, and the probability of its first token."""
-        inputs, first = self._inputs(prompt, pictures), []
+        text, first = self._generate(prompt, pictures, most)
+        return text, float(first.max())
+
+    @torch.inference_mode()
+    def agrees(self, question: str, pictures: Pictures) -> bool | None:
+        """None if it is unsure. The question goes alone: a lead-in tips a small model to one answer for all."""
+        first = self._generate(question, pictures, 1)[1]
+        yes, no = (
+            float(first[list({self._tokenizer.encode(form, add_special_tokens=False)[0] for form in forms})].sum())
+            for forms in (("yes", "Yes", " yes", " Yes"), ("no", "No", " no", " No"))
+        )
+        low, high = DOUBT.get(self.name, DOUBT[AUTO])
+        return None if yes + no < 0.2 or low < yes / (yes + no) < high else yes > no
+
+    def _generate(self, prompt: str, pictures: Pictures | None, most: int) -> tuple[str, torch.Tensor]:
+        inputs, steps = self._inputs(prompt, pictures), []  # type: dict[str, Any], list[torch.Tensor]
 
         def watch(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            first.append(float(scores[0].float().softmax(0).max()))
-            self._progress("Answering", len(first), most)
+            steps.append(scores[0].float().softmax(0).cpu())
+            self._progress("Answering", len(steps), most)
             return scores
 
         self._progress("Answering", 0, most)
         tokens = self._network.generate(**inputs, max_new_tokens=most, do_sample=False, logits_processor=[watch])
         text = self._tokenizer.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-        return " ".join(text.split()), first[0]
+        return " ".join(text.split()), steps[0]
 
     def _inputs(self, prompt: str, pictures: Pictures | None) -> dict[str, Any]:
         for token in self._tokenizer.get_added_vocab():  # a user's text stays text

@@ -19,8 +19,9 @@ from .query import Mention
 from .track import FPS, Track
 from .vocabulary import KINDS
 
-_VERSION = 1  # of what is measured
+_VERSION = 2  # of what is measured
 _PAUSE = 2.0  # seconds between two repetitions of one bout
+_ABOUT_TURN = 2.7  # radians
 JOINTS = {  # the angle at the middle one, which is 180° when they are in line
     "knee": (skeleton.HIPS, skeleton.KNEES, skeleton.ANKLES),
     "hip": (skeleton.SHOULDERS, skeleton.HIPS, skeleton.KNEES),
@@ -98,7 +99,8 @@ def fits(event: Event, mention: Mention) -> bool:
     ways = event.way.split() + ["sideways"] * (event.way in ("left", "right"))
     sides = ("", event.side, *(("left", "right") if event.side == "both" and mention.kinds else ()))
     limb = mention.kinds or not mention.part or KINDS[event.kind].part == mention.part
-    return mention.side in sides and bool(limb) and (mention.way in ("", *ways) or event.kind in ("step", "punch"))
+    goes = mention.way in ("", *ways) or event.kind in ("step", "punch")
+    return mention.side in sides and bool(limb) and goes and (not mention.around or event.size > _ABOUT_TURN)
 
 
 def bouts(events: Iterable[Event]) -> list[list[Event]]:

@@ -18,6 +18,8 @@ RANKED = {
     "SmolVLM2-500M-Video-Instruct": 0,
     SMALLEST: 0,
 }
+# Between these shares of "yes", a model is unsure. The small ones each lean one way.
+DOUBT = {AUTO: (0.1, 0.9), SMALLEST: (0.1, 0.6), "SmolVLM2-500M-Video-Instruct": (0.4, 0.94)}
 
 
 def installed(folders: Iterable[Path] = ()) -> dict[str, Path]:

@@ -18,6 +18,8 @@ KINDS = {
     "sit": Kind("sit", "sits down", "time sitting down", "times sitting down"),
     "stand": Kind("stand up", "stands up", "time standing up", "times standing up"),
     "upright": Kind("standing", "is standing", "time standing", "times standing"),
+    "still": Kind("keep still", "keeps still", "pause", "pauses"),
+    "overhead": Kind("hand overhead", "has {hand} above the head", "time overhead", "times overhead", "arm"),
     "bend": Kind("bend", "leans forward", "forward lean", "forward leans"),
     "lie": Kind("lie down", "is down on the floor", "time on the floor", "times on the floor"),
     "jump": Kind("jump", "jumps", "jump", "jumps"),
@@ -54,6 +56,8 @@ _GO = r"(?:go(?:es|ing)?|went|gone|get(?:s|ting)?|got|com(?:e|es|ing)|came|mov(?
 _LIFT = r"(?:rais|lift|elevat|hoist)(?:e|s|es|ed|ing)?"
 _PUT = r"(?:put(?:s|ting)?|hold(?:s|ing)?|held|throw(?:s|ing)?|threw|bring(?:s|ing)?|brought|reach\w*|stretch\w*)"
 _BEND = r"(?:bend(?:s|ing)?|bent|flex\w*)"
+_FACE = r"(?:face|head|forehead|nose|chin|mouth|lips|hair|eyes?)"
+_WEIGHT = r"(?:bar|barbell|weights?|load|dumbbells?|kettlebell)"
 _END = r"(?:s|es|ed|d|ing)?"
 
 # A pattern, the kinds that it means, and after "|" those that are counted in their place if there are none.
@@ -64,27 +68,46 @@ WORDS = (
     (r"(?:pull|chin) ?ups?", "pull-up"),
     (r"sit ?ups?|crunch(?:es)?|curl ?ups?", "sit-up"),
     (r"sit(?:ting)? (?:to )?stand\w*|chair (?:rise|stand)s?|stand ?ups|sts", "stand"),
+    (rf"(?:rais|lift)\w* and lower\w* {_OWN}{_WEIGHT}|(?:\w+ up )?(?:from|out of) the (?:bottom|hole)", "repeat"),
+    (r"lock\w* ?outs?|(?:rep|squat)s (?:\w+ ){1,3}hit", "repeat"),
     (r"jump squats?|squat jumps?", "jump | squat"),
-    (r"stand(?:s|ing)? (?:still|upright|in place)|(?:keep|stay|remain|hold)\w* still|motionless|stationary", "still"),
-    (r"squat\w*|crouch\w*|knee ?bends?|pli[eé]s?|duck(?:s|ed|ing)?|hunker\w*|haunches", "squat | lunge"),
-    (r"sentadillas?|agachamentos?|kniebeugen?|приседани\w+", "squat"),
+    (
+        r"(?:stand|keep|stay|remain|hold|sit)\w* still|still$|(?:stay|hang|remain)\w*(?= (?:at|by) \w+ side| down)|"
+        r"motionless|stationary|paus\w+|rest(?:s|ed|ing)?(?! of)",
+        "still",
+    ),
+    (
+        rf"(?:return\w*|{_GO} back) to (?:the |\w+ )?(?:start\w*|initial|top)|(?:full|whole) range(?: of motion)?",
+        "repeat",
+    ),
+    (r"squat\w*|crouch\w*|knee ?bends?|pli[eé]s?|duck(?:s|ed|ing)?|hun(?:ker|ch)\w*|haunches", "squat | lunge"),
+    (r"sentadillas?|agachamentos?|kniebeugen?|приседани\w+|\w*(?:深蹲|スクワット)\w*", "squat"),
     (rf"{_BEND} (?:at )?{_OWN}(?:knees?|legs)|(?:knees?|legs) (?:\w+ )?{_BEND}", "squat lunge sit | knee"),
     (r"lung(?:e|es|ed|ing)", "lunge"),
     (r"(?:stand(?:s|ing)?|stood) (?:back )?up|r(?:ise|ises|ising|ose)(?: up)?|straighten\w* up", "stand | sit-up"),
-    (rf"(?:gets?|getting|got) (?:back )?(?:up|to {_OWN}feet|out of)|(?:return\w*|back) to standing", "stand"),
+    (
+        rf"(?:gets?|getting|got) (?:back )?(?:up|to {_OWN}feet|out of|off (?:of )?{_OWN}(?:chair|seat|bench))|"
+        r"(?:return\w*|back) to standing",
+        "stand",
+    ),
     (r"stand(?:s|ing)?|stood|upright", "upright"),
     (r"(?:sit(?:s|ting)?|sat)(?: back)?(?: down)?|seated|(?:take|takes|taking|took) a seat", "sit | squat"),
     (r"(?:lie|lies|lying|lay|lays|laying)(?: down)?", "lie"),
     (rf"(?:{_LIFT}|{_PUT}) {_OWN}{LEG}(?: up)?|(?:knee|leg) (?:lift|raise)s?|high knees", "knee kick"),
     (r"bi?ceps? curls?|(?:arm )?curl(?:s|ed|ing)?|" + rf"{_BEND} {_OWN}(?:arms?|elbows?)", "curl | raise"),
     (r"(?:shoulder|overhead|military) press(?:es)?", "| raise"),
+    (rf"(?:(?:{_LIFT}|{_PUT}) {_OWN})?{ARM} (?:\w+ ){{0,2}}(?:overhead|(?:above|over) {_OWN}head)", "overhead | raise"),
     (rf"clap\w*|applau\w+|{_PUT} {_OWN}hands together|hands (?:meet|{_GO} together)", "clap"),
-    (r"wav(?:e|es|ed|ing)|(?:say|says|said|saying) (?:hello|hi|goodbye|bye)", "wave"),
-    (rf"(?:touch|scratch|rub|cover|wip)\w* {_OWN}(?:face|head|nose|chin|mouth|hair)", "face"),
+    (r"wav(?:e|es|ed|ing)|(?:say|says|said|saying) (?:hello|hi|goodbye|bye)", "wave | raise"),
+    (
+        rf"(?:(?:touch|scratch|rub|cover|wip)\w*|"
+        rf"(?:(?:{_PUT}|{_LIFT}) {_OWN}{ARM}|{ARM} {_GO}) (?:up )?to) {_OWN}{_FACE}",
+        "face",
+    ),
     (rf"t ?pos(?:e|es|ing)|spread\w* {_OWN}{ARM}|(?:{_PUT}|extend\w*) (?:out )?{_OWN}{ARM} out\w*", "raise sideways"),
     (rf"{ARM} (?:\w+ )?(?:outstretched|spread|out to the sides?)|(?:lateral|side) raises?", "raise sideways"),
-    (rf"{_LIFT} {_OWN}{ARM}|{_PUT} {_OWN}{ARM} (?:up|overhead|above|over|in the air|high)", "raise curl"),
-    (rf"{ARM} (?:\w+ )?(?:{_LIFT}|{_GO} up|up|overhead|in the air)|front raises?|reach\w* (?:up|for)", "raise curl"),
+    (rf"{_LIFT} {_OWN}{ARM}|{_PUT} {_OWN}{ARM} (?:up|in the air|high)", "raise curl"),
+    (rf"{ARM} (?:\w+ )?(?:{_LIFT}|{_GO} up|up|in the air)|front raises?|reach\w* (?:up|for)", "raise curl"),
     (rf"(?:{_LIFT}|{_PUT}) up {_OWN}{ARM}|extend\w* {_OWN}{ARM}|reach(?:es|ed|ing)? (?:out|forward)", "raise | punch"),
     (
         rf"punch\w*|jab\w*|box(?:es|ing)|strik(?:e|es|ing)|"
@@ -104,22 +127,26 @@ WORDS = (
     (rf"(?:shak\w+|shook) {_OWN}head|head ?shakes?", "shake"),
     (r"(?:foot)?step(?:s|ped|ping)?|strides?|paces|footfalls?", "step"),
     (rf"walk{_END}|stroll{_END}|march{_END}|gait", "walk"),
-    (rf"run(?:s|ning)?|ran|jog\w*|sprint{_END}|dash{_END}", "run"),
+    (rf"run(?:s|ning)?|ran|jog\w*|sprint{_END}|dash{_END}", "run | walk"),
     (r"spin(?:s|ning)?|spun|twirl\w*|pirouettes?", "spin | turn"),
     (rf"turn{_END}(?: around| round)?|rotat(?:e|es|ed|ing|ions?)|pivot{_END}", "turn spin"),
-    (rf"up and down|down and (?:back )?up|{_LIFT} {_OWN}(?:bar|barbell|weights?|dumbbells?|kettlebell)", "repeat"),
+    (rf"up and down|down and (?:back )?up|(?:{_LIFT}|push\w*|press\w*|lower\w*) {_OWN}{_WEIGHT}", "repeat"),
     (
         rf"(?:{_GO}|{_BEND}|sinks?|sank|drop\w*|dip\w*) (?:\w+ )?(?:down|low)|lower{_END}{_SELF}(?! {_OWN}{ARM})"
         r"|(?:below|to) parallel|dip(?:s|ped|ping)?"
         r"|descen[dt]\w*|sink(?:s|ing)?|drop(?:s|ped)?(?! (?:the|a|it))|bottom(?:s|ed)? out",
         "squat sit lunge push-up | bow",
     ),
-    (rf"{_GO} (?:back )?up|ascen[dt]\w*|lowest point|(?:hit\w*|reach\w*) (?:the )?(?:bottom|depth)", "repeat"),
-    (rf"{ARM} (?:\w+ ){{1,4}}{_LIFT}", "raise curl"),
+    (
+        rf"{_GO} (?:back )?up|ascen[dt]\w*|lowest (?:point|position)|(?:hit\w*|reach\w*) (?:the )?(?:bottom|depth)",
+        "repeat",
+    ),
+    (rf"{ARM} (?:\w+ ){{1,4}}(?:{_LIFT}|{_PUT} up)", "raise curl"),
     (rf"{LEG} (?:\w+ ){{0,4}}{_LIFT}", "knee kick"),
     (r"rais(?:e|es|ed|ing)(?! (?:the|a) )", "raise curl knee"),
     (
-        r"rep(?:s|etitions?|eat\w*)?|cycles?|exercises?|movements?|moves(?! \w)|"
+        r"rep(?:s|eat\w*)?|r[eé]p[eé]ti[tcç]\w+|wiederholungen|cycles?|rounds|"
+        r"exercises?|movements?|moves(?! \w)|"
         r"motions?|actions?|lift(?:s|ed|ing)?",
         "repeat",
     ),
@@ -130,6 +157,6 @@ UNMEASURED = (
     *("does a cartwheel", "does a backflip", "does a handstand", "crawls", "rolls over", "falls over", "kneels"),
     *("throws a ball", "catches something", "picks something up", "drinks", "eats", "blinks", "smiles", "talks"),
     *("swims", "climbs", "rides a bicycle", "dances", "plays an instrument", "looks at the camera", "breathes"),
-    *("points", "shrugs", "snaps the fingers", "stretches", "opens a door", "touches something", "pauses"),
+    *("points", "shrugs", "snaps the fingers", "stretches", "opens a door", "touches something"),
     *("salutes", "gestures", "sneezes", "changes direction"),
 )

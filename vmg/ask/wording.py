@@ -33,6 +33,10 @@ def unknown(reason: str, events: Sequence[Event] = ()) -> Answer:
     return Answer(f"I cannot tell: {reason}.", "", spans(events))
 
 
+def yes_or_no(true: bool, reason: str, events: Sequence[Event] = ()) -> Answer:
+    return Answer(f"{'Yes' if true else 'No'}. {reason}", "yes" if true else "no", spans(events))
+
+
 def spans(events: Sequence[Event]) -> tuple[Span, ...]:
     return tuple((e.start, e.end, doing([e]) + ("" if e.whole else " (cut off)")) for e in events)
 
