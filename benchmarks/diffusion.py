@@ -1,4 +1,7 @@
-"""The small HMInterp, trained on 32 s of the sample dancer through both stages' workflows on a real host."""
+"""The small HMInterp, trained on 32 s of the sample dancer through both stages' workflows on a real host.
+
+It then runs in the diffusion template, whose graph is compared with the usual one.
+"""
 
 import sys
 import tempfile
@@ -12,18 +15,21 @@ import torch
 
 from vmg.decoder.clips import Stretch, clips_in, stretches
 from vmg.decoder.vae import load_vae
+from vmg.defaults import STRICTNESS
+from vmg.graph.graph import build_graph
 from vmg.hminterp import weights
 from vmg.hminterp.defaults import SMALL, SMALL_TRAINING, WINDOW, Stage
 from vmg.hminterp.network import HMInterp
 from vmg.hminterp.task import HMInterpTask
 from vmg.hminterp.windows import EncodedWindows
+from vmg.library.load import load_library
 from vmg.training import checkpoint
 from vmg.training.trainer import split
 
-from .shared import sample
+from .shared import data, sample
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from footage import cut
+from footage import cut, streams
 from host import Host, running, workflow
 
 _BATCHES = 24
@@ -38,6 +44,14 @@ def main() -> None:
             host.run(workflow(f"train/hminterp-stage-{stage}-small"))
         report(footage, *(folder / f"hminterp-stage-{stage}-small.safetensors" for stage in "12"))
         print("Cancelled and resumed, against never stopped:", _resumed(host, folder))
+        template = workflow("api/diffusion-transitions", "LoadHMInterp.weights=hminterp-stage-2-small.safetensors")
+        outputs = host.run(template)
+        print("The template:", *(text for output in outputs.values() for text in output.get("text", ())), sep="\n")
+        print(streams(host.saved(outputs)))
+    (loose,) = (node["inputs"]["strictness"] for node in template.values() if "strictness" in node["inputs"])
+    for video in (sample("dancer"), data("footage/sit-stand-tpose.mp4"), data("footage/barbell-squats.mp4")):
+        for strictness in (STRICTNESS, loose):
+            print(video.stem, strictness, build_graph(load_library([video]), strictness).describe().splitlines()[0])
 
 
 def report(footage: Path, first: Path, second: Path) -> None:
@@ -49,6 +63,7 @@ def report(footage: Path, first: Path, second: Path) -> None:
     )
     torch.manual_seed(settings.seed)
     models = {"untrained": HMInterp(SMALL), "stage 1": weights.load(first), "stage 2": weights.load(second)}
+    print(f"{sum(p.numel() for p in models['untrained'].parameters()) / 1e6:.1f} million weights")
     windows = EncodedWindows(SMALL, examples, vae)
     for name, model in models.items():
         task = HMInterpTask(model.eval(), Stage.SECOND, examples, windows, vae)

@@ -27,5 +27,5 @@ class Recipe:
 
 PAPER = Recipe(size=256, width=64, samples=0)
 PAPER_TRAINING = Settings(steps=100_000, batch_size=2, learning_rate=1e-5, report_every=500)
-SMALL = Recipe(size=64, width=24, samples=60)
-SMALL_TRAINING = Settings(steps=300, batch_size=1, learning_rate=1.5e-3, report_every=100)
+SMALL = Recipe(size=128, width=24, samples=25)
+SMALL_TRAINING = Settings(steps=200, batch_size=1, learning_rate=1e-3, report_every=100)

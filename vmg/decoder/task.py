@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from ..metrics.networks import VGG, Networks
 from ..progress import Progress, counted
@@ -16,13 +15,15 @@ from .clips import Stretch, identity
 from .decode import step, tapped_frame, tapped_reference
 from .defaults import Recipe
 from .network import NAME, SIDES, Injector, View, joined, views
-from .vae import Vae
+from .vae import STRIDE, Vae
 
 WINDOW = 13  # frames, so that none is more than 6 from a reference
 _RUN = 3
 _LONE = 0.1  # the share of samples with one reference
 _PERSON = (160, 640)  # pixels across the square around the person, of which a crop shows a part
+_PATCH = 64  # pixels along the part of a kept sample that one step sees
 _PERCEPTUAL = 0.02  # beside the squared error of values from -1 to 1
+_USUAL, _NOISE = 2e-3, 1e-4  # squared errors: of the untrained result, and of a camera
 
 Sample = list[View]  # the sides of each frame, with the real frame as "truth"
 
@@ -37,7 +38,7 @@ class DecoderTask:
         self, stretches: Sequence[Stretch], recipe: Recipe, vae: Vae, networks: Networks, seed: int, progress: Progress
     ) -> None:
         self._vae, self._size, self._lpips = vae.to(networks.device), recipe.size, networks.load(VGG, progress)
-        self.model = Injector(recipe.width, vae.channels)
+        self.model: Any = Injector(recipe.width, vae.channels)
         self.description = {"channels": vae.channels, **asdict(recipe), "footage": identity(stretches)}
         self.examples: Sequence[tuple[Stretch, list[Sample]]] = [(stretch, []) for stretch in stretches]
         if recipe.samples:
@@ -71,18 +72,38 @@ class DecoderTask:
     ) -> Tensors:
         if kept := [sample for _, samples in examples for sample in samples]:
             samples = [kept[index][:: random.choice([1, -1])] for index in random.integers(len(kept), size=size)]
+            samples = [_patch(sample, self._size, random) for sample in samples]
         else:
             samples = [self._sample(examples[index][0], random) for index in random.integers(len(examples), size=size)]
         return joined([view for sample in samples for view in sample], self.model.device)
 
     def losses(self, batch: Tensors) -> Tensors:
+        """A frame's error is relative to the untrained result's. Else the worst frames teach what harms good ones."""
         now = self.model.observe(batch)
         runs = [scale.unflatten(0, (-1, _RUN, SIDES)) for scale in now]
         before = [torch.cat([run[:, :1], run[:, :-1]], 1).flatten(0, 2) for run in runs]
         after = [torch.cat([run[:, 1:], run[:, -1:]], 1).flatten(0, 2) for run in runs]
         result, truth = 2 * self.model(batch, before, now, after) - 1, 2 * batch["truth"][::SIDES] - 1
         middle = slice(_RUN // 2, None, _RUN)  # VGG costs more than the network, and neighbours tell it little more
+        left = _errors(2 * batch["untrained"][::SIDES] - 1, truth)
         return {
-            "mse": functional.mse_loss(result, truth),
+            "mse": (_errors(result, truth) * _USUAL / (left + _NOISE)).mean(),
             "perceptual": _PERCEPTUAL * self._lpips(result[middle], truth[middle]).mean(),
         }
+
+
+def _patch(sample: Sample, size: int, random: np.random.Generator) -> Sample:
+    """A random part. The VAE must see more than this, for on so small a picture its errors are of another kind."""
+    side = min(_PATCH, size)
+    corner = STRIDE * random.integers((size - side) // STRIDE + 1, size=2)
+
+    def cut(name: str, tensor: torch.Tensor) -> torch.Tensor:
+        left, top, right, bottom = np.r_[corner, corner + side] * tensor.shape[-1] // size
+        part = tensor[..., top:bottom, left:right]
+        return ((part + 1) * size - 2 * torch.tensor(corner).view(2, 1, 1)) / side - 1 if name == "source" else part
+
+    return [{name: cut(name, tensor) for name, tensor in view.items()} for view in sample]
+
+
+def _errors(images: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    return (images - truth).square().mean((1, 2, 3))

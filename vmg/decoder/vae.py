@@ -29,7 +29,7 @@ class Codec(Protocol):
 class Vae(nn.Module):
     """Frozen. Takes tensors on any device, works on one frame at a time, and gives float32 on its own device."""
 
-    def __init__(self, network: AutoencoderKL) -> None:
+    def __init__(self, network: Any) -> None:
         super().__init__()
         self.network = network.eval().requires_grad_(False)
 
