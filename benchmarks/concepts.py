@@ -12,7 +12,7 @@ from .shared import data, sample
 
 def measure(output: Path) -> None:
     footage = [sample("dancer"), sample("pianist"), *sorted(data("footage").glob("*.mp4"))]
-    settings = replace(PRESETS["small"].settings["encoders"], steps=400, batch_size=8, validation=0.25, report_every=25)
+    settings = replace(PRESETS["small"].settings["encoders"], steps=400, batch_size=8, validation=0.25, report_every=50)
     settings = replace(settings, validation_batches=2)
     result, findings = train_encoders(
         output, footage, "small", Objective(), settings, print, on_report=lambda history: print(history[-1], flush=True)

@@ -148,7 +148,8 @@ def test_the_hyper_networks_gradient_raises_the_score():
 def test_motion_of_any_length_gets_a_concept_for_each_frame(frames):
     encoders = Encoders(replace(SMALL, codes=512), False)
     encoders.motion.detail = lambda states: states
-    encoders.motion.coded = lambda detail: (None, (detail[..., 0] * 100).round())
+    encoders.motion.exit.forward = lambda detail: detail[..., 0]
+    encoders.motion.book.forward = lambda features: (None, (features * 100).round())
     numbers, detail = encoders.motion_concepts(np.arange(frames)[:, None].repeat(263, 1) / 100)
     assert numbers.tolist() == list(range(frames)) and len(detail) == frames
 

@@ -2,7 +2,7 @@
 
 import torch
 from torch import nn
-from torch.nn.functional import cross_entropy, mse_loss, normalize
+from torch.nn.functional import cross_entropy, layer_norm, mse_loss, normalize
 
 from ..ask.clip import KEY_FRAMES
 from ..mocap.humanml import WIDTH as FEATURES
@@ -10,11 +10,14 @@ from .codebook import Codebook
 from .defaults import Objective, Shape
 from .encoders import Encoders
 from .hyper import HyperNetwork
+from .layers import stressed
 from .motion import MotionDecoder
 from .video import Trunk, VideoDecoder, from_bytes, to_patches, to_pictures
 
 Tensors = dict[str, torch.Tensor]
 _TEMPERATURE = 0.1
+_STILL = 0.25  # hundredths of the height: larger flow is compressed, or a few fast pixels are the whole loss
+_CHANGE = 4  # how much more what changes within a window counts for alignment than what stays, such as the scene
 
 
 class _Branch(nn.Module):
@@ -92,24 +95,26 @@ class Autoencoder(nn.Module):
         motion, video = self.encoders.motion, self.encoders.video
         states = motion.states(batch["motion"])
         states, velocity = states[:, :-1], states.diff(dim=1) / self.pace
-        moved = motion(states)
+        felt = motion.features(states)
+        moved = motion.book(felt)
         losses = {f"motion {n}": loss for n, loss in self.motion(motion.book, moved, states, states, velocity).items()}
         if video and self.video:
             pictures = from_bytes(batch["pictures"])
-            seen = video(pictures[:, :, :3])
-            parts = pictures[:, :, :3], pictures, batch["flow"].movedim(-1, -3).float()
-            found = self.video(video.book, seen, *(to_patches(part, self.encoders.shape) for part in parts))
+            seen, flow = video.features(pictures[:, :, :3]), batch["flow"].movedim(-1, -3).float()
+            parts = pictures[:, :, :3], pictures, torch.asinh(flow / _STILL)
+            found = self.video(video.book, video.book(seen), *(to_patches(part, self.encoders.shape) for part in parts))
             losses |= {f"video {name}": loss for name, loss in found.items()}
             if self.objective.alignment:
-                ours, theirs = self.projections(seen[0], moved[0][: len(pictures)])
+                ours, theirs = self.projections(seen, felt[: len(pictures)])
                 losses["alignment"] = self.objective.alignment * _contrast(ours @ theirs.T, batch["moments"].flatten())
         return losses
 
     def projections(self, video: torch.Tensor, motion: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Unit vectors, [batch x 8, projection], of each key frame's codes and of the motion's codes around it."""
-        frames = self.video_projection(video.mean(2)).flatten(0, 1)
-        around = self.motion_projection(motion.unflatten(1, (KEY_FRAMES, -1)).mean(2)).flatten(0, 1)
-        return normalize(frames, dim=-1), normalize(around, dim=-1)
+        """Unit vectors, [batch x 8, projection], of each key frame's features and of the motion's around it."""
+        frames = self.video_projection(layer_norm(video, video.shape[-1:]).mean(2))
+        around = self.motion_projection(layer_norm(motion, motion.shape[-1:]).unflatten(1, (KEY_FRAMES, -1)).mean(2))
+        ours, theirs = (normalize(stressed(part, _CHANGE).flatten(0, 1), dim=-1) for part in (frames, around))
+        return ours, theirs
 
 
 def _contrast(similar: torch.Tensor, moments: torch.Tensor) -> torch.Tensor:

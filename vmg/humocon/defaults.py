@@ -32,6 +32,7 @@ class Shape:
     projection: int = 256
     scorer: int = 32  # the width of the layers that a hyper-network generates
     scored: int = 1024  # states in a batch that are scored under every code
+    change: float = 1.0  # the video encoder sees what changes between key frames so many times as strongly
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ PRESETS = {
         },
     ),
     "small": Preset(
-        Shape(128, 64, 2, 4, 64, 64, 80, 16, 64, 2, 4, 48, 1, 4, 256, 64, 24, 96),
+        Shape(128, 64, 2, 4, 64, 64, 80, 16, 64, 2, 4, 48, 1, 4, 256, 64, 24, 96, 4.0),
         Language("SmolLM2-135M-Instruct", layers=1, emphasis=16, detail=True, translation=128, context=2, frames=16),
         {
             "encoders": Settings(600, 12, 3e-3),

@@ -38,7 +38,8 @@ class Encoders(nn.Module):
         ]
         nearest = torch.bucketize(frames, (starts[1:] + starts[:-1] + WINDOW) // 2)
         detail = torch.cat(found)[nearest, frames - starts[nearest]]
-        return self.motion.coded(detail)[1].cpu().short(), layer_norm(detail, detail.shape[1:]).cpu().half()
+        numbers = self.motion.book(self.motion.exit(detail))[1]
+        return numbers.cpu().short(), layer_norm(detail, detail.shape[1:]).cpu().half()
 
     @torch.no_grad()
     def video_concepts(self, clip: MotionClip, progress: Progress = silent) -> torch.Tensor:

@@ -42,15 +42,15 @@ def findings(task: PretrainingTask, pieces: Sequence[Piece], progress: Progress 
     pairs, names = [], []
     for piece, start in counted(windows, "Checking the concepts", len(windows), progress):
         batch = {name: part.to(encoders.motion.mean.device) for name, part in task.windows([(piece, start)]).items()}
-        coded = {"motion": encoders.motion(encoders.motion.states(batch["motion"][:, :-1]))}
+        features = {"motion": encoders.motion.features(encoders.motion.states(batch["motion"][:, :-1]))}
         if piece.footage:
-            coded["video"] = encoders.video(from_bytes(batch["pictures"][..., :3]))
+            features["video"] = encoders.video.features(from_bytes(batch["pictures"][..., :3]))
             if model.objective.alignment:
                 real = min(len(piece.frames) * KEY_FRAMES // WINDOW, KEY_FRAMES)
-                pairs.append(torch.stack(model.projections(coded["video"][0], coded["motion"][0]))[:, :real].cpu())
+                pairs.append(torch.stack(model.projections(features["video"], features["motion"]))[:, :real].cpu())
                 names += [piece.name] * real
-        for name, (_, numbers) in coded.items():
-            used.setdefault(name, set()).update(numbers.flatten().tolist())
+        for name, found in features.items():
+            used.setdefault(name, set()).update(getattr(encoders, name).book(found)[1].flatten().tolist())
     shares = {name: len(numbers) / encoders.shape.codes for name, numbers in used.items()}
     if not pairs:
         return Findings(shares)

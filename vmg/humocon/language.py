@@ -44,9 +44,10 @@ def load_language_model(folder: Path, language: Language) -> Any:
         config = AutoConfig.from_pretrained(folder, **_LOCAL)
         if language.layers:
             config.num_hidden_layers = min(language.layers, config.num_hidden_layers)
-        model, loading = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder, config=config, use_safetensors=True, output_loading_info=True, torch_dtype="auto", **_LOCAL
         )
+        model, loading = loaded
         if loading["missing_keys"]:
             raise ValueError(f"it has no weights for {min(loading['missing_keys'])}")
     except (OSError, ValueError) as error:
@@ -64,7 +65,7 @@ class Wording:
         whole = f"{_CLIP}{_QUESTION}\n"
         if self._tokenizer.chat_template and not language.layers:
             turn = [{"role": "user", "content": f"{_CLIP}\n{_QUESTION}"}]
-            whole = self._tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+            whole = str(self._tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True))
         parts = whole.replace(_QUESTION, _CLIP).split(_CLIP)
         self.opening, self._before, self._after = (self._tokenizer.encode(p, add_special_tokens=False) for p in parts)
         self.end: int = self._tokenizer.eos_token_id

@@ -33,3 +33,8 @@ def sinusoids(places: torch.Tensor, width: int) -> torch.Tensor:
 def placed(tokens: torch.Tensor) -> torch.Tensor:
     """[..., count, width] with each token's place in the row added."""
     return tokens + 0.3 * sinusoids(torch.arange(tokens.shape[-2], device=tokens.device), tokens.shape[-1])
+
+
+def stressed(values: torch.Tensor, gain: float) -> torch.Tensor:
+    """[batch, times, ...] with its changes over time so many times as large."""
+    return values + (gain - 1) * (values - values.mean(1, keepdim=True))

@@ -32,7 +32,8 @@ def encoded(
     key = hashlib.sha256(repr((states, track, detail, TRACKER, VERSION)).encode() + weights).hexdigest()[:32]
 
     def write(archive: zipfile.ZipFile) -> None:
-        tensors, faults = {}, []
+        tensors: dict[str, torch.Tensor] = {}
+        faults = []
         for index, clip in enumerate(counted(clips, "Encoding the clips", len(clips), progress)):
             try:
                 parts = _concepts(encoders, clip, track, progress if clip.video else silent)

@@ -28,14 +28,14 @@ class MotionEncoder(nn.Module):
 
     def forward(self, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """A code and its number for each of [batch, frames, 263]."""
-        return self.coded(self.detail(states))
+        return self.book(self.features(states))
+
+    def features(self, states: torch.Tensor) -> torch.Tensor:
+        return self.exit(self.detail(states))
 
     def detail(self, states: torch.Tensor) -> torch.Tensor:
         """What the last transformer layer knows of each frame, before that is narrowed to a code."""
         return self.layers(placed(self.entry(states)))
-
-    def coded(self, detail: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.book(self.exit(detail))
 
 
 class MotionDecoder(nn.Module):

@@ -65,7 +65,7 @@ class Network(nn.Module):
 
     def translated(self, seen: Seen) -> Iterator[torch.Tensor]:
         """[times, tokens, width] for each modality that the clip has."""
-        if seen.video is not None:
+        if seen.video is not None and self.encoders.video:
             yield self.translations["video"](self.encoders.video.book.codes, seen.video, seen.seconds)
         if seen.motion is not None:
             yield self.translations["motion"](self.encoders.motion.book.codes, seen.motion, detail=seen.detail)

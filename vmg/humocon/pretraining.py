@@ -39,7 +39,7 @@ class PretrainingTask:
         self.examples: Sequence[Bundle] = bundles(pieces)
         self.model: Any = Autoencoder(shape, video, objective)
         self.optimizer = OPTIMIZERS[preset]
-        if vit and video:
+        if vit and self.model.encoders.video:
             self.model.encoders.video.trunk.start_from(vit)
         sampled = [piece.motion() for piece in pieces[:: len(pieces) // _SAMPLED + 1]]
         encoder, rows = self.model.encoders.motion, np.vstack([motion[::2] for motion in sampled])

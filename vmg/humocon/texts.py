@@ -41,14 +41,15 @@ def read_texts(sources: Sequence[Path], note: Notes, allow: Callable[[Path], Pat
 
 def whole_clips(texts: Texts) -> dict[Recording, list[tuple[float, float, str]]]:
     """Each file's answers and captions, with the seconds from and to which they hold."""
-    clips = defaultdict(list)
+    clips: dict[Recording, list[tuple[float, float, str]]] = defaultdict(list)
     for clip, said in texts.items():
         clips[replace(clip, start=0.0, end=None)] += [(clip.start, clip.end or math.inf, text) for _, text in said]
     return dict(clips)
 
 
 def _captions(source: Path, note: Notes) -> list[tuple[Recording, str, str]]:
-    found, clips = [], recordings(source)
+    found: list[tuple[Recording, str, str]] = []
+    clips = recordings(source)
     if bare := [clip for clip in clips if not caption_file(clip).is_file()]:
         note(f"Left out: {len(bare)} clip(s) without a caption, such as {caption_file(bare[0])}.")
     for clip in sorted({*clips} - {*bare}, key=lambda clip: clip.file):

@@ -43,7 +43,7 @@ class TuningTask:
             drawn = [lesson.exchanges[index] for index in random.permutation(len(lesson.exchanges))]
             lengths = np.cumsum([len(prompt) + len(answer) for prompt, answer in drawn])
             clips.append(seen)
-            exchanges.append(drawn[: max(np.searchsorted(lengths, _TEXT), 1)])
+            exchanges.append(drawn[: max(int(np.searchsorted(lengths, _TEXT)), 1)])
         batch = packed([len(self._opening) + seen.token_count(self.model.language) for seen in clips], exchanges)
         if self._places:
             batch["targets"][:, 2] = torch.tensor([self._places[word] for word in batch["targets"][:, 2].tolist()])

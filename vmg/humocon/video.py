@@ -9,7 +9,7 @@ from torch.nn.functional import conv2d, interpolate, linear, pixel_shuffle, pixe
 
 from .codebook import Codebook
 from .defaults import Shape
-from .layers import Layers, placed
+from .layers import Layers, placed, stressed
 
 _SIDE = 16  # the table's 256 positions are a square, which is stretched over the picture's patches
 _VIT = {  # a layer's parts, and their names in ViT
@@ -62,12 +62,15 @@ class Trunk(nn.Module):
 class VideoEncoder(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.trunk = Trunk(shape, 3)
+        self.trunk, self._change = Trunk(shape, 3), shape.change
         self.book = Codebook(shape.codes, shape.video_width)
 
     def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """A code and its number for each patch of each frame."""
-        return self.book(self.trunk(pictures))
+        return self.book(self.features(pictures))
+
+    def features(self, pictures: torch.Tensor) -> torch.Tensor:
+        return self.trunk(stressed(pictures, self._change))
 
 
 class VideoDecoder(nn.Module):
