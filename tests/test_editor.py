@@ -106,10 +106,8 @@ def loaded(images):
     return images.evaluate_all("images => images.map(image => image.src)")
 
 
-@pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.stem)
-def test_a_template_is_whole_and_tidy_and_queues_its_api_twin(page, template):
-    assert opened(page, template) == json.loads(twin(template).read_text("utf-8")), "run `make workflows`"
-    faults = page.evaluate("""() => {
+def faults(page):
+    return page.evaluate("""() => {
         const { nodes, groups } = app.graph;
         const box = ({ pos: [x, y], size: [w, h] }, title) => [x, y - title, x + w, y + h];
         const meet = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
@@ -120,14 +118,14 @@ def test_a_template_is_whole_and_tidy_and_queues_its_api_twin(page, template):
             !groups.some(group => holds(box(group, 0), box(node, 30))) && "is in no group",
         ].filter(Boolean).map(fault => `${node.type} ${fault}`));
     }""")
-    assert not faults and page.evaluate("!!find('Note')")
+
+
+@pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.stem)
+def test_a_template_is_whole_and_tidy_and_queues_its_api_twin(page, template):
+    assert opened(page, template) == json.loads(twin(template).read_text("utf-8")), "run `make workflows`"
+    assert not faults(page) and page.evaluate("!!find('Note')")
+    assert page.evaluate("app.canvas.ds.scale") > 8 / 14  # below which the editor draws no text
     assert template.with_suffix(".jpg").stat().st_size < 40_000
-
-
-def test_every_node_has_a_help_page(page, server):
-    for node in shapes(page):
-        response = page.request.get(f"{server.server}/extensions/Video-Motion-Graphs/docs/{node}.md")
-        assert response.ok and len(response.text()) > 100, node
 
 
 def test_no_widget_or_socket_has_moved(page):
@@ -139,12 +137,13 @@ def test_no_widget_or_socket_has_moved(page):
         assert breaks(recorded, current | {"VMG_RuleSearch": search | change})
 
 
-def test_workflows_saved_with_earlier_releases_keep_their_values_and_are_accepted(page, server, dancer):
+def test_workflows_saved_with_earlier_releases_open_whole_and_are_accepted(page, server, dancer):
     shutil.copy(dancer, server.input / "any.avi")
     jobs = []
     for file in SAVED:
         saved = json.loads(file.read_text("utf-8"))
         jobs += [now := opened(page, saved["workflow"]), saved["queued"]]
+        assert [fault for fault in faults(page) if "no group" not in fault] == [], file.name
         for name, node in saved["queued"].items():
             assert node["inputs"].items() <= now[name]["inputs"].items(), (file.name, node["class_type"])
     for node in (node for job in jobs for node in job.values()):
@@ -269,7 +268,7 @@ def test_upload_see_where_tracking_was_lost_and_choose_the_person(page, server, 
     with page.expect_file_chooser() as chooser:
         view(page, "LoadVideoLibrary").get_by_text("Upload…").click()
     chooser.value.set_files(couple)
-    page.wait_for_function("find('LoadVideoLibrary').widgets[0].value == 'couple & co.mp4'")
+    view(page, "LoadVideoLibrary").get_by_text("couple & co.mp4 is uploaded").wait_for()
     (lost,) = press(server, page, "LoadVideoLibrary", "Analyse")["lost"]
     assert lost == pytest.approx([0, 2, 3], abs=0.15)
     shown = view(page, "LoadVideoLibrary")
@@ -327,6 +326,32 @@ def test_any_nodes_text_and_tables_are_shown_as_text(page, server):
     page.evaluate("output => find('Metrics').onExecuted(output)", output)
     assert shown.inner_text().count(MARKUP) == 3 and not shown.locator("img").count()
     assert "vmg_view" not in queued(page)[key(page, "Metrics")]["inputs"]
+
+
+@pytest.fixture
+def modern(page):
+    """The editor with Nodes 2.0, in its light theme."""
+    change = """([vue, theme]) => app.extensionManager.setting.set("Comfy.VueNodes.Enabled", vue)
+        .then(() => app.extensionManager.setting.set("Comfy.ColorPalette", theme))"""
+    page.evaluate("app.graph.clear()")
+    page.evaluate(change, [True, "light"])
+    yield page
+    page.evaluate("app.graph.clear()")
+    page.evaluate(change, [False, "dark"])
+
+
+def test_with_nodes_2_an_answer_has_its_evidence_and_a_click_pins(modern, server):
+    start(modern, "ask-about-motion", HuMoConQA={"question": "When does she first raise her arms?"})
+    run(server, modern)
+    assert "frames" in modern.locator(".lg-node .vmg-view table").inner_text()
+    modern.wait_for_function("document.querySelector('.lg-node img[src*=\"/view?\"]')?.naturalWidth")
+    assert view(modern, "HuMoConQA").evaluate("view => getComputedStyle(view).color") == "rgb(31, 35, 40)"
+
+    start(modern, "seamless-loop", RuleSearch={"seconds": 2, "loop": False})
+    frames = press(server, modern, "RuleSearch", "Search")["frames"]
+    track = view(modern, "RuleSearch").locator(".vmg-track")
+    track.click(**point(track, 0.51, 0.7))
+    assert value(modern, "RuleSearch", "keyframes") == f"1={frames[25][1]:g}"
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ import cv2
 import networkx as nx
 import numpy as np
 import pytest
-from host import workflow
+from host import PACK, workflow
 
 from vmg.errors import UserError
 from vmg.graph.export import to_networkx, write_graphml
@@ -215,3 +215,23 @@ def test_the_view_routes_serve_a_cached_job_and_refuse_bad_requests(host):
     ]:
         assert ask(host, "GET", route, **query)[0] == 400
     assert ask(host, "GET", "views/unknown/picture")[0] == 404
+
+
+def test_every_node_has_a_help_page(host):
+    ours = {name for name in host.call("object_info") if name.startswith("VMG_")}
+    assert ours == {page.stem for page in (PACK / "js" / "docs").glob("*.md")}
+    for name in ours:
+        with urllib.request.urlopen(f"{host.server}/extensions/Video-Motion-Graphs/docs/{name}.md") as page:
+            assert len(page.read()) > 100, name
+
+
+def test_the_templates_that_score_and_train_show_their_figures(host):
+    def figures(name, *changes):
+        outputs = host.run(workflow(f"api/{name}", *changes)).values()
+        (shown,) = (output for output in outputs if any(file["type"] == "temp" for file in output.get("images", ())))
+        return shown
+
+    shown = figures("score-a-result", "Sample.seconds=2", "RenderVideo.draft=true", "Metrics.measures=variety")
+    assert shown["vmg_table"][0]["rows"][0][0] == "variety"
+    assert "step 2" in figures("train-embedding", "TrainEmbedding.steps=2", "TrainEmbedding.name=shown")["text"][0]
+    (host.base / "models" / "vmg_embeddings" / "shown.safetensors").unlink()
