@@ -30,7 +30,7 @@ def checks(library: Library, margin: int, progress: Progress) -> Checks:
     """Of pairs that are `margin` frames inside their shots."""
     content = hashlib.sha256(repr([library.format, *(clip.scan.entry.path.name for clip in library.clips)]).encode())
     for rows in library.clip, library.shot, library.frame, library.poses:
-        content.update(np.ascontiguousarray(rows))
+        content.update(rows.tobytes())
     key = f"jumps-{content.hexdigest()[:32]}-{margin}-{_VERSION}"
     pairs, distances, (natural, *mismatches) = stored(key, partial(_compared, library, margin, progress))
     found = [Mismatch(*row) for row in mismatches]

@@ -89,7 +89,7 @@ def write_scan(
     with Reader(video, tracked) as reader:
 
         def survey() -> Iterator[Picture]:
-            for index in _survey_frames(video, frames):
+            for index in survey_frames(video, frames):
                 progress(stage, 0, count)
                 given.frame = index
                 yield reader[index]
@@ -121,7 +121,7 @@ def write_scan(
         np.savez(file, first=frames.start, poses=poses, world=world, **arrays)  # type: ignore[arg-type]
 
 
-def _survey_frames(video: Video, frames: range) -> list[int]:
+def survey_frames(video: Video, frames: range) -> list[int]:
     """A few frames from across the clip that are quick to decode."""
     keys = np.union1d(video.keyframes[(video.keyframes >= frames.start) & (video.keyframes < frames.stop)], frames[0])
     return np.unique(keys[np.linspace(0, len(keys) - 1, 5).round().astype(int)]).tolist()

@@ -37,7 +37,7 @@ class Follower:
         self._clothes: np.ndarray | None = None
         self._others: list[np.ndarray] = []
         self._patience = 0
-        groups = [group for group in map(self._everyone, survey) if group]
+        groups = [group for group in map(self.everyone, survey) if group]
         if groups and person > max(map(len, groups)):
             raise FootageError(
                 f"Person {person} was asked for, but at most {max(map(len, groups))} can be seen at once. "
@@ -56,7 +56,7 @@ class Follower:
         return found.sighting if found else None
 
     def _search(self, picture: Picture, tracked: _Person | None) -> _Person | None:
-        people = self._everyone(picture)
+        people = self.everyone(picture)
         if self._clothes is None:
             self._choose([people])
         best = min(people, key=self._doubt, default=None)
@@ -87,7 +87,7 @@ class Follower:
             others = sorted(group, key=lambda one: one.unlike(chosen.clothes))[1:]
             self._others += [one.clothes for one in others if one.unlike(chosen.clothes) > _CHANGED]
 
-    def _everyone(self, picture: Picture) -> list[_Person]:
+    def everyone(self, picture: Picture) -> list[_Person]:
         people: list[_Person] = []
         for region in self._networks.detect(picture, threshold=0.35)[:6]:
             rough = self._networks.look(picture, region)
