@@ -203,7 +203,7 @@ def test_footage_without_a_person_is_left_out(dancer, short_dance, tmp_path):
 
 
 def trained(output, library, samples, progress=lambda *_: None, **changes):
-    settings = replace(Settings(12, 1, 0.01, validation=0.3, validation_batches=2, report_every=6, cpu=True), **changes)
+    settings = replace(Settings(12, 1, 2e-3, validation=0.3, validation_batches=2, report_every=2, cpu=True), **changes)
     return train_decoder(output, library.clips, Recipe(32, 8, samples), settings, progress, vae=tiny_vae)
 
 

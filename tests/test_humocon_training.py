@@ -282,17 +282,17 @@ def test_the_workflows_train_a_model_whose_concepts_are_action_tags(host, clips,
         changes = [f"TrainHuMoCon{node}.{change}" for change in ("steps=2", "batch_size=2", *changes)]
         return host.run(workflow(f"train/humocon-{stage}", *changes))["1"]["text"][0]
 
-    shutil.copytree(clips, host.input / "lessons")
+    shutil.copytree(clips, host.input / "captioned")
     with pytest.raises(UserError, match="Run the stage before this one first"):
-        run("translation", "Translation", "data=lessons")
-    shown = run("encoders", "Encoders", "data=lessons", "preset=small", "actionable=false")
+        run("translation", "Translation", "data=captioned")
+    shown = run("encoders", "Encoders", "data=captioned", "preset=small", "actionable=false")
     assert "alignment" in shown and "actionable" not in shown and "Codes in use" in shown
-    assert run("translation", "Translation", "data=lessons").startswith("step 2: grounding")
-    assert run("instruction", "Instruction", "data=lessons/questions.jsonl").startswith("step 2: answer")
+    assert run("translation", "Translation", "data=captioned").startswith("step 2: grounding")
+    assert run("instruction", "Instruction", "data=captioned/questions.jsonl").startswith("step 2: answer")
     write(host.input, {"outside.jsonl": {"clip": str(clips / "pose.bvh"), "question": "What?", "answer": "still"}})
     with pytest.raises(UserError, match="input folder"):
         run("format", "Instruction", "data=outside.jsonl")
-    assert run("format", "Instruction", "data=lessons/questions.jsonl").startswith("step 2: answer")
+    assert run("format", "Instruction", "data=captioned/questions.jsonl").startswith("step 2: answer")
 
     shutil.copy(short_dance, host.input / "concepts.mkv")
     load = workflow("train/embedding", "LoadVideoLibrary.footage=concepts.mkv")["1"]

@@ -35,7 +35,7 @@ def test_motion_diffusion_trains_on_footage_and_pose_interp_uses_it(host, dancer
     settings = ["name=from footage", "steps=4", "batch_size=4", "learning_rate=0.01"]
     changes = ["LoadVideoLibrary.footage=lesson.avi", *(f"TrainMotionDiffusion.{each}" for each in settings)]
     assert queue(host, "motion-diffusion", *changes) == 0
-    (output,) = json.loads(capsys.readouterr().out).values()
+    (output,) = (shown for shown in json.loads(capsys.readouterr().out).values() if "text" in shown)
     assert output["text"][0].startswith("step 4: pose") and output["images"]
     assert (host.base / "models/vmg_motion_diffusion/from footage.checkpoint.safetensors").exists()
     names = offered(host, "VMG_PoseInterp", "weights")
