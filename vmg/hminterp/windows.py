@@ -18,7 +18,6 @@ from ..training.trainer import Tensors
 from .defaults import CONTEXT, GENERATED, WINDOW, Config
 from .skeletons import Skeletons
 
-_LONGEST_STRIDE = 2  # of a long transition, the model draws only every other frame
 _STRESSED = [*skeleton.HEAD, *np.ravel(skeleton.HANDS)]
 _STRESS_RADIUS = 0.12  # torso lengths
 
@@ -26,15 +25,20 @@ _STRESS_RADIUS = 0.12  # torso lengths
 class Windows:
     """Cuts a new crop for every sample, and leaves its encoding to the device that trains."""
 
+    _longest_stride = 2  # of a long transition, the model draws only every other frame
+
     def __init__(self, config: Config, progress: Progress = silent) -> None:
         self._size = config.size
         self._skeletons = Skeletons(config.size, progress) if config.pose else None
 
     def __call__(self, stretch: Stretch, random: np.random.Generator) -> Tensors:
-        stride = _stride(stretch, random)
+        stride = self._stride(stretch, random)
         window = stretch.draw((WINDOW - 1) * stride + 1, self._size, random)
         frames, poses = window.frames[::stride], window.poses[::stride]
         return self._conditions(frames, poses) | {"frames": torch.from_numpy(frames.copy())}
+
+    def _stride(self, stretch: Stretch, random: np.random.Generator) -> int:
+        return 1 + int(random.integers(min((len(stretch.frames) - 1) // (WINDOW - 1), self._longest_stride)))
 
     def _conditions(self, frames: np.ndarray, poses: np.ndarray) -> Tensors:
         gap = frames[GENERATED]
@@ -49,6 +53,8 @@ class Windows:
 class EncodedWindows(Windows):
     """For the small model, which is far quicker than the VAE: one crop of each stretch, encoded once and cached."""
 
+    _longest_stride = 7  # in a shorter gap a limb moves less than one of its latents, and the poses teach nothing
+
     def __init__(self, config: Config, stretches: Sequence[Stretch], vae: Codec, progress: Progress = silent) -> None:
         super().__init__(config, progress)
         self._encoded: dict[Stretch, tuple[Window, torch.Tensor]] = {}
@@ -59,14 +65,10 @@ class EncodedWindows(Windows):
             self._encoded[stretch] = window, _latents(window.frames, vae, stage, progress)
 
     def __call__(self, stretch: Stretch, random: np.random.Generator) -> Tensors:
-        (window, latents), stride = self._encoded[stretch], _stride(stretch, random)
+        (window, latents), stride = self._encoded[stretch], self._stride(stretch, random)
         frames = random.integers(len(latents) - (WINDOW - 1) * stride) + stride * np.arange(WINDOW)
         frames = frames[:: random.choice((-1, 1))].copy()  # played backwards too, since there is so little
         return self._conditions(window.frames[frames], window.poses[frames]) | {"latents": latents[frames]}
-
-
-def _stride(stretch: Stretch, random: np.random.Generator) -> int:
-    return 1 + int(random.integers(min((len(stretch.frames) - 1) // (WINDOW - 1), _LONGEST_STRIDE)))
 
 
 def _latents(frames: np.ndarray, vae: Codec, stage: str, progress: Progress) -> torch.Tensor:
