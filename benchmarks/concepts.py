@@ -10,26 +10,23 @@ from vmg.humocon.fit import train_encoders
 from .shared import data, sample
 
 
-def measure(output: Path) -> None:
+def measure(folder: Path) -> None:
     footage = [sample("dancer"), sample("pianist"), *sorted(data("footage").glob("*.mp4"))]
     settings = replace(PRESETS["small"].settings["encoders"], steps=400, batch_size=8, validation=0.25, report_every=50)
     settings = replace(settings, validation_batches=2)
-    result, findings = train_encoders(
-        output, footage, "small", Objective(), settings, print, on_report=lambda history: print(history[-1], flush=True)
+    (untrained, _), (trained, findings) = (
+        train_encoders(folder / f"{each.steps}.safetensors", footage, "small", Objective(), each, print)
+        for each in (replace(settings, steps=1, learning_rate=1e-9), settings)
     )
-    first, last = result.history[0], result.history[-1]
-    print(f"Weighted losses at steps {first.step} and {last.step}:")
-    for name in first.training:
-        print(
-            f"{name:24} training {first.training[name]:.4f} to {last.training[name]:.4f}, "
-            f"held out {first.validation[name]:.4f} to {last.validation[name]:.4f}"
-        )
+    print("Weighted held-out losses: untrained, then at steps", *(report.step for report in trained.history))
+    for name in trained.history[0].validation:
+        print(f"{name:24}", *(f"{report.validation[name]:.4f}" for report in (*untrained.history, *trained.history)))
     print("Held out:", findings)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder, "encoders.safetensors"))
+        measure(Path(folder))
 
 
 if __name__ == "__main__":
