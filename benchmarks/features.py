@@ -51,7 +51,9 @@ def features(clip: Path, short: Path, speech: Path, song: Path, output: Path, ta
         "Keyframes", [*make, "--keyframes", "0=2, 5=8"], search("keyframes", "KeyframeRule.keyframes=0=2, 5=8")
     )
     yield Feature(
-        "Actions", [*make, "--actions", "A"], search("action-to-motion", "NameActions.names=", "ActionRule.actions=A")
+        "Actions",
+        [*make, "--actions", "A 4s"],
+        search("action-to-motion", "NameActions.names=", "ActionRule.actions=A 4s"),
     )
     words = "moves the hands for 4 s"
     yield Feature("Text", [*make, "--text", words], search("text-to-motion", f"TextRule.text={words}"))
