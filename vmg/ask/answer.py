@@ -19,7 +19,7 @@ from ..limits import checked_items
 from ..metrics.networks import Provider
 from ..progress import Progress, silent
 from .clip import KEY_FRAMES, MotionClip
-from .facts import fact
+from .facts.choose import fact
 from .measured import Measured, bouts, measurements
 from .models import AUTO, NONE
 from .query import NUMBERS, Mention, Query, claimed_count, parse

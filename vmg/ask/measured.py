@@ -14,7 +14,8 @@ from ..mocap.landmarks import unit
 from ..progress import Progress, silent
 from ..tracking import skeleton
 from .clip import MotionClip
-from .events import Event, chains, find_events, repeating
+from .events.event import Event, chains
+from .events.find import find_events, repeating
 from .query import Mention
 from .track import FPS, Track
 from .vocabulary import KINDS

@@ -14,7 +14,7 @@ from ..files import replacing
 from ..library.library import Library
 from .answer import Asker
 from .clip import library_clip
-from .events import Event
+from .events.event import Event
 from .measured import measurements
 from .query import Mention, Query
 from .vocabulary import KINDS

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..actions.body import SIDES
 from ..tracking import skeleton
-from .events import Event
+from .events.event import Event
 from .measured import JOINTS, Measured
 from .query import Query
 from .selection import anchored, asked_about, rows_of

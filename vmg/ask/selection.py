@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .events import Event
+from .events.event import Event
 from .measured import Measured, bouts, fits
 from .query import Mention, Query
 from .track import FPS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .events import Event
+from .events.event import Event
 from .vocabulary import KINDS
 
 _WAYS = {
