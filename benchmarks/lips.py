@@ -1,9 +1,6 @@
-"""Lip-sync on each talker: mouths from the first three quarters, and the first frames driven by the last's sound.
+"""Lip-sync on each talker: mouths from the first three quarters, and the first frames driven by the last's sound."""
 
-`python -m benchmarks.lips FOLDER [VIDEO...]` also keeps strips of consecutive faces there.
-"""
-
-import sys
+import argparse
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -108,11 +105,14 @@ def measure(file: Path, folder: Path) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("videos", type=Path, nargs="*")
+    parser.add_argument("--keep", type=Path, help="keep the results here, with strips of consecutive faces")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("talker-gestures", "talker-seated"):
-            measure(data(f"footage/{name}.mp4"), Path(folder))
+        for video in args.videos or sorted(data("footage").glob("talker-*.mp4")):
+            measure(video, args.keep or Path(folder))
 
 
 if __name__ == "__main__":
-    for video in sys.argv[2:] or sorted(data("footage").glob("talker-*.mp4")):
-        measure(Path(video), Path(sys.argv[1]))
+    main()
