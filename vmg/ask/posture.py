@@ -78,7 +78,7 @@ def _moving(measured: Measured, query: Query) -> Answer:
     for word in (word for word in _LIMBS if measured.shows(word.replace("hand", "arm"))):
         moves = np.ptp(_limbs(measured, query, word), axis=0).max(1) > _MOVES
         names += [f"both {word}s"] if moves.all() else [f"{SIDES[index]} {word}" for index in np.flatnonzero(moves)]
-    points = measured.track.points[_rows(measured, query)][..., : 2 if measured.track.filmed else 3]
+    points = measured.track.trusted[_rows(measured, query)]
     head = points[:, skeleton.NOSE] - points[:, skeleton.SHOULDERS].mean(1)
     names += ["head"] * bool(np.ptp(head, axis=0).max() > 0.3 * _MOVES)
     told = f"The person moves {listed([name if 'both' in name else f'the {name}' for name in names]) or 'no limb'}."
@@ -212,10 +212,10 @@ def _rows(measured: Measured, query: Query) -> np.ndarray:
 def _limbs(measured: Measured, query: Query, word: str) -> np.ndarray:
     """[T, 2, 2 or 3]: the hands from the shoulders, or the feet from the hips."""
     margin = 0.4 * (query.start == query.end)
-    points = measured.track.points[
+    points = measured.track.trusted[
         _rows(measured, replace(query, start=max(query.start - margin, 0), end=query.end + margin))
     ]
-    return (points[:, _LIMBS[word][0]] - points[:, _LIMBS[word][1]])[..., : 2 if measured.track.filmed else 3]
+    return points[:, _LIMBS[word][0]] - points[:, _LIMBS[word][1]]
 
 
 def _sides(query: Query) -> list[int]:

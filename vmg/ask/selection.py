@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .events.event import Event
+from .events.event import Event, row_at
 from .measured import Measured, bouts, fits
 from .query import Mention, Query
-from .track import FPS
 
 TRAVEL = ("walk", "run", "turn", "spin")
 _STATES = {"sit", "upright", "lie", "still", "overhead"}
@@ -95,5 +94,5 @@ def chosen(measured: Measured, query: Query, wanted: Callable[[Event], bool]) ->
 
 
 def rows_of(measured: Measured, start: float, end: float) -> np.ndarray:
-    first = min(round(start * FPS), len(measured.track) - 1)
-    return np.arange(first, max(round(min(end, measured.duration) * FPS), first + 1))
+    first = min(row_at(start), len(measured.track) - 1)
+    return np.arange(first, max(row_at(min(end, measured.duration)), first + 1))

@@ -31,6 +31,11 @@ class Track:
     def __len__(self) -> int:
         return len(self.points)
 
+    @property
+    def trusted(self) -> np.ndarray:
+        """The points, without their depth if that is only an estimate."""
+        return self.points[..., : 2 if self.filmed else 3]
+
 
 def resampled(values: np.ndarray, times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Rows at other times. The first and last are held."""

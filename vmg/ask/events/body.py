@@ -165,7 +165,7 @@ def find_head(person: Person) -> Iterator[Event]:
 def find_states(person: Person) -> Iterator[Event]:
     """Postures, which are never what the person does, but can be asked about."""
     track, joints = person.track, (skeleton.NOSE, *skeleton.SHOULDERS, *skeleton.INDEXES, *skeleton.ANKLES)
-    points = person.body.smoothed(track.points[..., : 2 if track.filmed else 3], 0.1) / TORSO
+    points = person.body.smoothed(track.trusted, 0.1) / TORSO
     speed = (np.linalg.norm(np.gradient(points[:, joints], axis=0), axis=-1) * track.seen[:, joints]).max(1) * FPS
     for frames in episodes(np.where(track.seen.any(1), -speed, -1), -0.12, -0.3):
         yield from [replace(spanning("still", frames), minor=True)] * (len(frames) >= 0.5 * FPS)

@@ -131,9 +131,9 @@ def _during(
 
 def repeating(track: Track) -> list[Event]:
     """The repetitions of the largest change of posture, whatever it is, if they are alike and follow one another."""
-    points = track.points[:, skeleton.SHOULDERS[0] :]
-    pose = ((points - track.points[:, skeleton.HIPS].mean(1, keepdims=True)) / TORSO)[:, track.seen[:, 11:].any(0)]
-    pose = uniform_filter1d(pose[..., : 2 if track.filmed else 3].reshape(len(pose), -1), 5, axis=0)
+    points = track.trusted[:, skeleton.SHOULDERS[0] :]
+    pose = ((points - track.trusted[:, skeleton.HIPS].mean(1, keepdims=True)) / TORSO)[:, track.seen[:, 11:].any(0)]
+    pose = uniform_filter1d(pose.reshape(len(pose), -1), 5, axis=0)
     if not pose.size:
         return []
     pose -= pose.mean(0)

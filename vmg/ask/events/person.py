@@ -25,5 +25,5 @@ class Person:
 
     def shown(self, joints: tuple[int, int], index: int) -> np.ndarray:
         """A joint of the left (0) or right (1) arm from its shoulder, without the depth if that is estimated."""
-        points = self.track.points[..., : 2 if self.track.filmed else 3] / TORSO
+        points = self.track.trusted / TORSO
         return self.body.smoothed(points[:, joints[index]] - points[:, skeleton.SHOULDERS[index]], 0.04)

@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...tracking import skeleton
-from ..events.event import Event
+from ..events.event import Event, row_at
 from ..measured import Measured, bouts
 from ..query import Mention, Query, claimed_count
 from ..selection import asked_about, rows_of, within
-from ..track import FPS
 from ..vocabulary import KINDS
 from ..wording import Answer, listed, spans, story, unknown, yes_or_no
 from .absence import none_seen, noun_for, would_be_seen
@@ -115,7 +114,7 @@ def _moves(measured: Measured, query: Query) -> Answer:
 
 
 def _parallel(measured: Measured, events: list[Event]) -> Answer:
-    lowest = measured.track.points[[round(event.peak * FPS) for event in events], :, 1]
+    lowest = measured.track.points[[row_at(event.peak) for event in events], :, 1]
     above = lowest[:, skeleton.HIPS].mean(1) - lowest[:, skeleton.KNEES].mean(1)
     if measured.track.filmed and 0 < above.min() < 0.22:  # a camera at head height adds as much
         return unknown(
