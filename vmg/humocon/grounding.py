@@ -13,6 +13,7 @@ import torch
 from torch.nn.functional import mse_loss, normalize
 
 from .network import Network, Seen
+from .pretraining import OPTIMIZERS
 from .tuning import TuningTask
 
 _SLACK = 0.5  # seconds by which captions may overlap and still follow each other
@@ -32,7 +33,7 @@ class GroundingTask:
     def __init__(self, network: Network, clips: Sequence[Captioned], description: dict[str, Any]) -> None:
         self.model: Any = network
         self.examples, self.description = clips, description
-        self.optimizer = TuningTask(network, [], [], description).optimizer
+        self.optimizer = OPTIMIZERS[description["preset"]]
         captions = dict.fromkeys(tuple(caption) for clip in clips for caption in clip.captions)
         self._rows = {caption: row for row, caption in enumerate(captions)}
         self._meanings = _spread_out(torch.stack([network.embedded(caption).float().mean(0) for caption in captions]))

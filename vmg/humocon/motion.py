@@ -26,11 +26,8 @@ class MotionEncoder(nn.Module):
         """Standardised. The limit keeps a tracker's glitch from drowning the rest."""
         return ((motion - self.mean) / self.spread).clamp(-8, 8)
 
-    def forward(self, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """A code and its number for each of [batch, frames, 263]."""
-        return self.book(self.features(states))
-
     def features(self, states: torch.Tensor) -> torch.Tensor:
+        """What the codebook takes, for each of [batch, frames, 263]."""
         return self.exit(self.detail(states))
 
     def detail(self, states: torch.Tensor) -> torch.Tensor:

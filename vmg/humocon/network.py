@@ -92,17 +92,8 @@ class Network(nn.Module):
     @torch.no_grad()
     def continued(self, inputs: torch.Tensor, end: int, progress: Progress = silent) -> list[int]:
         """The likeliest token at each step, so the same question always gets the same answer."""
-
-        def tick(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            progress("Answering", tokens.shape[1], _MOST)
-            return scores
-
         if self.head is None:
-            self.speaker.generation_config = GenerationConfig(max_new_tokens=_MOST, eos_token_id=end, pad_token_id=end)
-            every = torch.ones(1, len(inputs), dtype=torch.long, device=inputs.device)
-            return self.speaker.generate(inputs_embeds=inputs[None], attention_mask=every, logits_processor=[tick])[
-                0
-            ].tolist()
+            return self._generated(inputs, end, progress)
         said: list[int] = []
         while len(said) < _MOST and end not in said:
             progress("Answering", len(said), _MOST)
@@ -110,3 +101,13 @@ class Network(nn.Module):
             sees = torch.ones(1, tokens.shape[1], tokens.shape[1], dtype=torch.bool, device=tokens.device).tril()
             said.append(self.words[int(self.logits(tokens, sees, 0, -1).argmax())])
         return said
+
+    def _generated(self, inputs: torch.Tensor, end: int, progress: Progress) -> list[int]:
+        def tick(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            progress("Answering", tokens.shape[1], _MOST)
+            return scores
+
+        self.speaker.generation_config = GenerationConfig(max_new_tokens=_MOST, eos_token_id=end, pad_token_id=end)
+        every = torch.ones(1, len(inputs), dtype=torch.long, device=inputs.device)
+        said = self.speaker.generate(inputs_embeds=inputs[None], attention_mask=every, logits_processor=[tick])
+        return said[0].tolist()
