@@ -93,6 +93,7 @@ def test_metrics_scores_a_result_by_its_path_and_against_images(host, short_danc
     scores = json.loads(outputs["json"]["text"][0])
     assert scores["psnr"] > 40 and 0 < scores["variety"] <= 1 and scores["seams"]
     assert scores["fvd"] is None and "fvd" in scores["unavailable"] and outputs["metrics"]["images"]
+    assert "fvd: unavailable" in outputs["metrics"]["text"][0]
 
 
 def test_lpips_runs_under_the_hosts_memory_management(host):

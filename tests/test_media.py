@@ -2,6 +2,7 @@ import os
 from contextlib import suppress
 from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -251,7 +252,8 @@ def test_a_file_that_was_cut_short_gives_the_frames_that_it_has(tmp_path, name):
     os.truncate(tmp_path / name, (tmp_path / name).stat().st_size * 3 // 4)
     with Reader(probe(tmp_path / name)) as reader:
         shown = [picture[0, 0, 0] for picture in reader]
-    assert 50 < len(shown) < 100 and shown[:-2] == truth[: len(shown) - 2].tolist()
+    whole = len(shown) - (1 if int(av.__version__.split(".")[0]) >= 19 else 2)  # PyAV 16 loses one more at the cut
+    assert 50 < len(shown) < 100 and shown[:whole] == truth[:whole].tolist()
 
 
 def test_lossless_output_is_exact(dancer, short_dance):
